@@ -3,7 +3,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: run test lint format lock bench bench-peers clean
+.PHONY: run test lint format lock bench bench-peers clean deb image image-test release
+.PHONY: test-contract test-deb test-trixie
 .PHONY: test-browser test-guest test-install test-linux test-models test-month test-shared
 
 run: $(VENV)/.local
@@ -12,7 +13,7 @@ run: $(VENV)/.local
 test: $(VENV)/.dev
 	$(PYTEST) -q -n 4
 
-test-browser test-guest test-install test-linux: test-%: $(VENV)/.dev
+test-browser test-contract test-deb test-guest test-install test-linux: test-%: $(VENV)/.dev
 	$(PYTEST) -q -m $*
 
 test-models: $(VENV)/.dev $(VENV)/.local
@@ -24,6 +25,21 @@ test-month: $(VENV)/.dev
 test-shared: $(VENV)/.dev
 	exports=$$(../shared/rig/up) && eval "$$exports" && $(PYTEST) -q -m shared; \
 	status=$$?; ../shared/rig/down; exit $$status
+
+test-trixie:
+	images/test-trixie.sh
+
+deb: $(VENV)/.dev
+	images/deb.sh
+
+image: deb
+	images/image.sh
+
+image-test: $(VENV)/.dev
+	$(PYTEST) -v -s -m image
+
+release: deb
+	$(BIN)/python -m images.release
 
 lint: $(VENV)/.dev $(VENV)/.local
 	$(BIN)/ruff check .

@@ -12,7 +12,6 @@ from body.language import _, speaking
 from display.scene import Notice
 from runtime import events
 from runtime.clock import Clock
-from runtime.config.load import split_address
 from runtime.config.plan import Plan
 from runtime.conversation.conversations import NO_MODEL, Conversations
 from runtime.conversation.kept import Kept
@@ -22,11 +21,7 @@ from runtime.conversation.store import MAIN
 from runtime.felt.inner import InnerState
 from runtime.handheld.parts import open_parts
 from runtime.handheld.stage import Stage
-from runtime.server import conversation_routes, device_routes, felt_routes, store_routes
-from runtime.server.api import api
-from runtime.server.guard import Guard
 from runtime.server.live import Streams
-from runtime.server.serving import serving, url_of
 from runtime.server.sign_in import SignIns
 from runtime.services import Services
 from runtime.state import State
@@ -35,9 +30,14 @@ from runtime.supervision import Supervisor
 from runtime.tools.toolbox import Toolbox
 from runtime.wiring.agenda import Agenda
 from runtime.wiring.body import Body
+from runtime.wiring.doors import Doors
 from runtime.wiring.hands import Hands
+from runtime.wiring.keeping import Keeping
+from runtime.wiring.network import Network
 from runtime.wiring.past import Past
 from runtime.wiring.positions import Positions
+from runtime.wiring.setup import Setup
+from runtime.wiring.upkeep import Upkeep
 from runtime.wiring.voice import Voice
 
 log = logging.getLogger(__name__)
@@ -55,11 +55,16 @@ class App:
         self.bus, self.tasks, self.streams = events.Bus(), Supervisor(), Streams()
         self.routes: list[BaseRoute] = []
         self.winding_down = AsyncExitStack()
+        self.restart: Callable[[], None] = lambda: None  # close all, and read the config again
         self._stack = stack
         self._kept_running: dict[str, Callable[[], Awaitable[object]]] = {}
 
     def keep(self, name: str, run: Callable[[], Awaitable[object]]) -> None:
         self._kept_running[name] = run
+
+    @property
+    def sign_ins(self) -> SignIns:
+        return self.doors.sign_ins
 
     async def open(self, listener: socket.socket) -> None:
         stack = self._stack
@@ -76,7 +81,11 @@ class App:
         self.agenda = await Agenda.open(self)
         self.positions = await Positions.open(self)
         self.past = await Past.open(self)
-        await self._serve(listener)
+        self.upkeep = await Upkeep.open(self)
+        self.keeping = await Keeping.open(self)
+        self.network = await Network.open(self)
+        self.setup = await Setup.open(self)
+        self.doors = await Doors.open(self, listener, stack)
         stack.callback(self.streams.close)
         stack.push_async_callback(self.winding_down.aclose)
         stack.push_async_callback(self.conversations.close)
@@ -126,26 +135,6 @@ class App:
         await self.kept.open()
         self.keep("kept messages", self.kept.run)
         self.bus.listen(self._after_turn)
-
-    async def _serve(self, listener: socket.socket) -> None:
-        url, server = url_of(listener), self.config.server
-        self.sign_ins = SignIns(self.state.token(), self.stores.database, url)
-        await self.sign_ins.open()
-        routes = [
-            *self.routes,
-            *conversation_routes.routes(
-                self.conversations, self.kept, self.positions.cancel, self.voice.cancel
-            ),
-            *store_routes.routes(self.stores),
-            *device_routes.routes(self.config.agent.name, self.body.report, self.bus, self.streams),
-            *felt_routes.routes(self.inner),
-            *self.sign_ins.routes(),
-        ]
-        name = socket.gethostname()
-        hosts = (split_address(server.listen)[0], name, f"{name}.local", *server.hosts)
-        guarded = Guard(api(routes), self.sign_ins.allows, hosts)
-        await self._stack.enter_async_context(serving(guarded, listener))
-        self.state.announce(url)
 
     def _start(self) -> None:
         for name, run in self._kept_running.items():

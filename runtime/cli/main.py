@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from runtime.cli import daemon, memory, past, reports, setup, talking
+from runtime.cli import access, daemon, doctor, keeping, memory, past, reports, setup, talking, wifi
 from runtime.cli.common import places_options
 from runtime.errors import InroError
 from runtime.terminal import printable
@@ -19,7 +19,7 @@ def inro() -> None:
     """A pocket companion with a face, a voice and a memory that you can read."""
 
 
-for module in (daemon, talking, reports, memory, past, setup):
+for module in (daemon, talking, reports, memory, past, setup, wifi, access, doctor, keeping):
     for command in module.COMMANDS:
         inro.add_command(command)
 

@@ -52,6 +52,7 @@ def split_address(listen: str) -> tuple[str, int]:
 def _checked(config: Config, folder: Path) -> Config:
     split_address(config.server.listen)
     stt, tts = config.voice.stt, config.voice.tts
+    mqtt = config.mqtt and _with_key(config.mqtt, "mqtt", folder)
     portraits = _within(folder, config.screen.portraits)
     if portraits and not os.path.isdir(portraits):  # noqa: PTH112 (never raises)
         raise ConfigError(f"screen.portraits: {portraits} is no folder. Check the path.")
@@ -70,6 +71,12 @@ def _checked(config: Config, folder: Path) -> Config:
         ),
         local=replace(config.local, folder=_within(folder, config.local.folder)),
         screen=replace(config.screen, portraits=portraits),
+        wifi=replace(config.wifi, country=_country(config.wifi.country)),
+        telegram=config.telegram and _with_key(config.telegram, "telegram", folder),
+        search=config.search and _with_key(config.search, "search", folder),
+        weather=config.weather and _with_key(config.weather, "weather", folder),
+        mcp={name: _with_key(each, f"mcp.{name}", folder) for name, each in config.mcp.items()},
+        mqtt=mqtt and replace(mqtt, ca_file=_within(folder, mqtt.ca_file)),
     )
 
 
@@ -94,6 +101,12 @@ def _checked_agent(agent: Agent) -> Agent:
             f'agent.language: "{agent.language}" is no language code. Write one such as "en".'
         )
     return replace(agent, language=language[1], timezone=_zone_name(agent.timezone))
+
+
+def _country(code: str | None) -> str | None:
+    if code and not re.fullmatch(r"[A-Za-z]{2}", code):
+        raise ConfigError(f'wifi.country: "{code}" is no country code. Write one such as "PT".')
+    return {"UK": "GB"}.get(code.upper(), code.upper()) if code else None
 
 
 def _zone_name(name: str | None) -> str | None:

@@ -20,6 +20,21 @@ class Agent(Struct, frozen=True):
 class Server(Struct, frozen=True):
     listen: str = "127.0.0.1:8484"
     hosts: tuple[str, ...] = ()
+    usb: bool = True  # serve on the USB cable too, where the board has one
+    network: bool = False  # serve on the local network too
+
+
+class Wifi(Struct, frozen=True):
+    country: str | None = None  # two letters: it decides the channels and the power allowed
+    hotspot: bool = True  # offer setup by phone while there is no way to think or no network
+
+
+class Log(Struct, frozen=True):
+    conversations: bool = False  # what is said goes into the log too
+
+
+class Update(Struct, frozen=True):
+    url: str | None = None  # of the newest release's file
 
 
 class Board(Struct, frozen=True):
@@ -115,6 +130,7 @@ class Voice(Struct, frozen=True):
 
 class Memory(Struct, frozen=True):
     pinned_bytes: Annotated[int, Meta(ge=1000, le=200_000)] = 8000
+    remote: str | None = None  # a Git address to push to
 
 
 class Thinking(Struct, frozen=True):
@@ -148,6 +164,49 @@ class Local(Struct, frozen=True):
     threads: Annotated[int, Meta(ge=1, le=256)] | None = None
 
 
+class Telegram(Service, frozen=True):
+    """The key is the bot's token."""
+
+    outreach: bool = True  # reminders and what the agent begins go there too
+
+
+class Search(Service, frozen=True):
+    engine: Literal["searxng", "brave"] | None = None  # None: Brave if there is no base_url
+
+
+class Weather(Service, frozen=True):
+    place: str | None = None  # where the owner usually is
+    units: Literal["metric", "imperial"] = "metric"
+    geocoding_url: str | None = None
+
+
+class McpServer(Service, frozen=True):
+    """A program to start, or a base_url."""
+
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    allow: tuple[str, ...] = ()  # the tools that are offered
+    without_consent: tuple[str, ...] = ()  # those of them that only read
+    timeout: Seconds = 20
+
+
+class Peers(Struct, frozen=True):
+    listen: str | None = None  # an address that serves the peer route and nothing else
+    url: str | None = None  # how peers reach it, where that cannot be worked out
+    messages_an_hour: Annotated[int, Meta(ge=1, le=100_000)] = 30  # to or from one peer
+    consults_a_day: Annotated[int, Meta(ge=0, le=100_000)] = 20  # answered, for one peer
+    hops: Annotated[int, Meta(ge=1, le=16)] = 4
+    give_up_hours: Annotated[float, Meta(ge=0.0001, le=720)] = 72
+
+
+class Mqtt(Service, frozen=True):
+    """base_url is mqtts://host or mqtt://host, and the key is the password."""
+
+    username: str | None = None
+    ca_file: str | None = None
+    home_assistant: bool = False
+
+
 class Config(Struct, frozen=True):
     agent: Agent = field(default_factory=Agent)
     server: Server = field(default_factory=Server)
@@ -163,3 +222,12 @@ class Config(Struct, frozen=True):
     outreach: Outreach = field(default_factory=Outreach)
     budget: Budget = field(default_factory=Budget)
     local: Local = field(default_factory=Local)
+    wifi: Wifi = field(default_factory=Wifi)
+    log: Log = field(default_factory=Log)
+    update: Update = field(default_factory=Update)
+    telegram: Telegram | None = None
+    search: Search | None = None
+    weather: Weather | None = None
+    mcp: dict[str, McpServer] = {}
+    peers: Peers = field(default_factory=Peers)
+    mqtt: Mqtt | None = None

@@ -1,0 +1,1 @@
+"""What builds the package, the card image and a release."""

@@ -1,0 +1,5 @@
+"""Sign-ins and the PIN."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

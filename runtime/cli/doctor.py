@@ -1,0 +1,5 @@
+"""Test each part, and say the fix."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

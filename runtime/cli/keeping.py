@@ -1,0 +1,5 @@
+"""Back up, restore and update."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Wi-Fi networks."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()
