@@ -1,0 +1,88 @@
+"""Change the config file as its owner would: comments and all that is not named stay."""
+
+import os
+from collections.abc import Mapping, MutableMapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
+
+from device.ownerfile import MAX_TOML_BYTES, read_text
+from runtime.config.load import naming_the_file
+from runtime.config.places import Places
+from runtime.errors import ConfigError, StorageError
+from runtime.state import write_durably
+
+if TYPE_CHECKING:
+    from runtime.config.plan import Plan
+
+
+def current(places: Places) -> str:
+    """The file's text. A file that is not there yet is empty."""
+    with naming_the_file(places.config):
+        return read_text(places.config, MAX_TOML_BYTES) if os.path.lexists(places.config) else ""
+
+
+def changed(text: str, changes: Mapping[str, object]) -> str:
+    """Keys are dotted, and match in any letter case, as on loading. None removes one."""
+    try:
+        document = tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise ConfigError(f"The config is not valid TOML ({error}). Edit it by hand.") from None
+    for key, value in changes.items():
+        try:
+            _put(document, key.split("."), value)
+            # Its tables go stale once one that is spread over the file has been changed.
+            document = tomlkit.parse(tomlkit.dumps(document))
+        except (TOMLKitError, TypeError, ValueError, RecursionError):
+            raise ConfigError(f"{key}: cannot be set to that. Check the key and value.") from None
+    return tomlkit.dumps(document)
+
+
+def save(places: Places, text: str) -> "Plan":
+    """Check `text` as a start would, then make it the file. Returns what it selects."""
+    from runtime.config.plan import make_plan
+
+    if len(text.encode()) > MAX_TOML_BYTES:
+        raise ConfigError(f"The config would be over {MAX_TOML_BYTES // 1024} KB. Shorten it.")
+    plan = make_plan(places, text)
+    write(places.config, text.encode(), like=places.config)
+    return plan
+
+
+def write(path: Path, data: bytes, like: Path) -> None:
+    """It may hold a key, so it is never open to more people than `like` is."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        before = like.stat() if like.exists() else None
+        write_durably(path.resolve(), data, before.st_mode & 0o660 if before else 0o600)
+        if os.geteuid() == 0:  # under sudo, the daemon must still be able to read it
+            owner = before or path.parent.stat()
+            os.chown(path.resolve(), owner.st_uid, owner.st_gid, follow_symlinks=False)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {path}: {error.strerror}. Check its owner and the free space."
+        ) from None
+
+
+def fold(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+def _put(table: Any, names: list[str], value: object) -> None:
+    if not isinstance(table, MutableMapping) or not names[0].strip():
+        raise TypeError
+    name = next((key for key in table if fold(key) == fold(names[0])), names[0])
+    if len(names) == 1:
+        if value is None:
+            table.pop(name, None)
+        else:
+            table[name] = value
+    elif name in table:
+        _put(table[name], names[1:], value)
+    elif value is not None:
+        inner = tomlkit.inline_table() if isinstance(table, InlineTable) else tomlkit.table()
+        _put(inner, names[1:], value)
+        table[name] = inner
