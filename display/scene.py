@@ -19,6 +19,7 @@ class Notice(Struct, frozen=True):
     title: str
     text: str = ""
     fault: bool = False
+    qr: str = ""  # a code to scan, drawn beside the words or in turn with them
 
 
 class MenuItem(Struct, frozen=True):

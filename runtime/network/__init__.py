@@ -1,0 +1,1 @@
+"""Wi-Fi networks and the setup hotspot."""

@@ -1,0 +1,37 @@
+"""The network that a phone joins to set the device up."""
+
+import re
+import secrets
+from dataclasses import dataclass, field
+from typing import Self
+
+ADDRESS, PREFIX = "10.73.78.17", 28
+# Lower case alone, so that a phone's keyboard stays on one page; none that looks like another.
+LETTERS, LENGTH = "abcdefhkmnpqrstuvwxyz", 10
+# With the password, the longest that still gives a code of two pixels a module on 128x64.
+NAME_BYTES = 25
+
+
+@dataclass(frozen=True)
+class Hotspot:
+    ssid: str
+    password: str = field(repr=False)
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        ssid = name.encode()[:NAME_BYTES].decode(errors="ignore").strip() or "Inro"
+        while len(_escaped(ssid).encode()) > NAME_BYTES:
+            ssid = ssid[:-1]
+        return cls(ssid, "".join(secrets.choice(LETTERS) for _ in range(LENGTH)))
+
+    @property
+    def qr(self) -> str:
+        return f"WIFI:T:WPA;S:{_escaped(self.ssid)};P:{_escaped(self.password)};;"
+
+    @property
+    def url(self) -> str:
+        return f"http://{ADDRESS}/setup"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r'([\\;,:"])', r"\\\1", text)
