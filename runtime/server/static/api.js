@@ -1,6 +1,26 @@
 // The daemon's routes, with this browser's token.
 
 const TOKEN = "inro.token";
+let unstored = null; // where the browser allows no storage, as in a phone's captive window
+
+export function currentToken() {
+  try {
+    return unstored ?? localStorage.getItem(TOKEN);
+  } catch {
+    return null;
+  }
+}
+
+// Trades a code, or being on the hotspot, for a token of this browser's own.
+export async function redeem(path, code = "") {
+  const { token } = await (await call("POST", path, undefined, { token: code })).json();
+  try {
+    localStorage.setItem(TOKEN, token);
+    unstored = null;
+  } catch {
+    unstored = token;
+  }
+}
 
 export class ApiError extends Error {
   constructor(status, { kind, message }) {
@@ -9,12 +29,13 @@ export class ApiError extends Error {
   }
 }
 
+// Gives the Response, or throws an ApiError. A body that is no Blob is sent as JSON.
 export async function call(method, path, body, options = {}) {
-  const { token = localStorage.getItem(TOKEN), signal } = options;
+  const { token = currentToken(), signal } = options;
   const response = await fetch(path, {
     method,
     signal,
-    headers: { Authorization: `Bearer ${token}` },
+    headers: token ? { Authorization: `Bearer ${token}` } : {},
     body: body === undefined || body instanceof Blob ? body : JSON.stringify(body),
   });
   if (!response.ok) throw new ApiError(response.status, (await response.json()).error);
@@ -26,11 +47,10 @@ export const get = async (path) => (await call("GET", path)).json();
 // The link's code works once. A browser that is already signed in keeps its token.
 export async function signIn() {
   const code = location.hash.slice(1);
-  history.replaceState(null, "", "/");
-  if (!/^[\w-]+$/.test(code)) return;
+  if (!/^[\w-]{22}$/.test(code)) return; // any other fragment is the page's own
+  history.replaceState(null, "", location.pathname + location.search);
   try {
-    const response = await call("POST", "/api/sign-in", undefined, { token: code });
-    localStorage.setItem(TOKEN, (await response.json()).token);
+    await redeem("/api/sign-in", code);
   } catch (error) {
     if (error.status !== 401) throw error;
   }

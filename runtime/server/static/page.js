@@ -1,7 +1,8 @@
 // The page is the handheld: it shows the simulated glass, motor and LED, and stands in for its world.
 
-import { call, events, get, signIn } from "./api.js";
+import { call, events, get } from "./api.js";
 import { wireButtons } from "./buttons.js";
+import { signedIn } from "./sign-in.js";
 import { Speaker } from "./sound.js";
 import { addLine, follow, showHistory } from "./transcript.js";
 
@@ -55,6 +56,11 @@ function banner(text) {
 }
 
 async function connect(signal) {
+  await signedIn(() => {
+    $("main").hidden = true;
+    banner("");
+  });
+  if (signal.aborted) return;
   const about = await get("/api/about");
   document.title = $("#name").textContent = about.name;
   $("#about").textContent = about.model ?? "";
@@ -75,10 +81,7 @@ async function stayConnected(signal) {
     try {
       await connect(signal);
     } catch (error) {
-      if (error.status === 401) {
-        $("main").hidden = true;
-        return banner("This browser is not signed in. Open the link that Inro printed, or get a new one with: inro link");
-      }
+      if (error.status === 401) continue;
     } finally {
       if (signal === connection.signal) setHandsFree(false);
     }
@@ -89,12 +92,11 @@ async function stayConnected(signal) {
 
 const tabs = new BroadcastChannel("inro");
 let connection;
-async function takeOver() {
+function takeOver() {
   connection?.abort();
   connection = new AbortController();
   const { signal } = connection;
   tabs.postMessage("mine");
-  await signIn();
   stayConnected(signal);
 }
 tabs.onmessage = () => connection?.abort();

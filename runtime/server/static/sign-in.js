@@ -1,0 +1,126 @@
+// Sign this browser in: by a link, by being on the setup hotspot, or by a code on the device's screen.
+
+import { call, currentToken, redeem, signIn } from "./api.js";
+
+const HOTSPOT = "10.73.78.17";
+const DIGITS = 6;
+const DIALOG = `
+  <form novalidate>
+    <img src="/static/icon.svg" alt="" width="56" height="56">
+    <h2 id="sign-in-title">Sign in to Inro</h2>
+    <p id="sign-in-about">This browser is not signed in. Have the device at hand: it shows a code that lets you in.</p>
+    <button type="button" id="sign-in-ask" autofocus>Show a code on the device</button>
+    <p id="sign-in-status" role="status"></p>
+    <label for="sign-in-code">The six digits on its screen</label>
+    <input id="sign-in-code" inputmode="numeric" autocomplete="one-time-code" placeholder="000 000"
+      spellcheck="false" enterkeyhint="go" aria-describedby="sign-in-fault">
+    <p id="sign-in-fault" role="alert"></p>
+    <button id="sign-in-go">Sign in</button>
+    <p id="sign-in-other">Or run <code>inro link</code> on the device, and open the link.</p>
+  </form>`;
+
+let pending;
+
+// Resolves once this browser's token works. Rejects only if the daemon cannot be reached.
+// `beforeDialog` lets a page hide what a browser that was signed out should no longer show.
+export const signedIn = (beforeDialog = () => {}) =>
+  (pending ??= enter(beforeDialog).finally(() => (pending = null)));
+
+export async function signOut() {
+  await call("POST", "/api/sign-out");
+  location.reload();
+}
+
+async function enter(beforeDialog) {
+  if (await isIn()) return;
+  if (location.hostname === HOTSPOT && (await succeeds(redeem("/api/sign-in/hotspot")))) return;
+  beforeDialog();
+  await askForCode();
+}
+
+async function isIn() {
+  await signIn();
+  return Boolean(currentToken()) && succeeds(call("GET", "/api/about"));
+}
+
+async function succeeds(request) {
+  try {
+    await request;
+    return true;
+  } catch (error) {
+    if (error.status < 500) return false;
+    throw error;
+  }
+}
+
+const styled = () =>
+  new Promise((done) => {
+    const link = { rel: "stylesheet", href: "/static/sign-in.css", onload: done, onerror: done };
+    document.head.append(Object.assign(document.createElement("link"), link));
+  });
+
+async function askForCode() {
+  await styled();
+  const dialog = Object.assign(document.createElement("dialog"), { id: "sign-in", lang: "en", innerHTML: DIALOG });
+  dialog.setAttribute("aria-labelledby", "sign-in-title");
+  dialog.setAttribute("aria-describedby", "sign-in-about");
+  const [ask, status, code, fault] = ["ask", "status", "code", "fault"].map((id) => dialog.querySelector(`#sign-in-${id}`));
+  const digits = () => code.value.normalize("NFKC").replace(/\D/g, "");
+  const say = (error) => (fault.textContent = error.status ? error.message : "Inro does not answer. Check the connection.");
+  const listening = new AbortController();
+  let lapse;
+  let trying = false;
+
+  ask.onclick = async () => {
+    fault.textContent = status.textContent = "";
+    try {
+      const { seconds } = await (await call("POST", "/api/sign-in/code")).json();
+      status.textContent = "Look at the device.";
+      dialog.classList.add("asked");
+      clearTimeout(lapse);
+      lapse = setTimeout(() => {
+        status.textContent = "That code has lapsed. Ask for another.";
+        dialog.classList.remove("asked");
+      }, seconds * 1000);
+      code.focus();
+    } catch (error) {
+      say(error);
+    }
+  };
+
+  await new Promise((done) => {
+    const submit = async (event) => {
+      event.preventDefault();
+      if (trying) return;
+      trying = true;
+      fault.textContent = "";
+      try {
+        if (digits().length !== DIGITS) throw { status: 400, message: "The code has six digits." };
+        await redeem("/api/sign-in", digits());
+        done();
+      } catch (error) {
+        say(error);
+        code.setAttribute("aria-invalid", "true");
+        code.focus();
+        code.select();
+      }
+      trying = false;
+    };
+    dialog.querySelector("form").onsubmit = submit;
+    code.oninput = (event) => {
+      code.removeAttribute("aria-invalid");
+      if (digits().length === DIGITS && event.inputType !== "deleteContentBackward") submit(event);
+    };
+    // A link opened in this tab, or a sign-in in another, does as well.
+    for (const type of ["hashchange", "storage"]) {
+      addEventListener(type, () => isIn().then((yes) => yes && done(), say), { signal: listening.signal });
+    }
+    dialog.oncancel = (event) => event.preventDefault(); // there is nothing behind it to go back to
+    dialog.onclose = () => dialog.showModal();
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+  listening.abort();
+  clearTimeout(lapse);
+  dialog.remove();
+}
