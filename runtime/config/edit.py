@@ -1,13 +1,13 @@
 """Change the config file as its owner would: comments and all that is not named stay."""
 
 import os
+import re
 from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import InlineTable
+import tomli
 
 from device.ownerfile import MAX_TOML_BYTES, read_text
 from runtime.config.load import naming_the_file
@@ -27,18 +27,28 @@ def current(places: Places) -> str:
 
 def changed(text: str, changes: Mapping[str, object]) -> str:
     """Keys are dotted, and match in any letter case, as on loading. None removes one."""
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
     try:
-        document = tomlkit.parse(text)
-    except TOMLKitError as error:
+        meant = tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
         raise ConfigError(f"The config is not valid TOML ({error}). Edit it by hand.") from None
     for key, value in changes.items():
         try:
-            _put(document, key.split("."), value)
-            # Its tables go stale once one that is spread over the file has been changed.
-            document = tomlkit.parse(tomlkit.dumps(document))
+            _put(meant, key.split("."), tomli.loads(tomlkit.dumps(_entry(value))).get("value"))
         except (TOMLKitError, TypeError, ValueError, RecursionError):
             raise ConfigError(f"{key}: cannot be set to that. Check the key and value.") from None
-    return tomlkit.dumps(document)
+        with suppress(TOMLKitError, TypeError, ValueError):
+            document = tomlkit.parse(text)
+            _put(document, key.split("."), value)
+            if tomli.loads(edited := tomlkit.dumps(document)) == meant:
+                text = edited
+                continue
+        # tomlkit can put a new section amid dotted keys, which then fall into it.
+        comments = re.findall(r"(?m)^ *#.*|(?<= )#[^\"'\n]*$", text)
+        text = "\n".join([*comments, tomlkit.dumps(meant)])
+    return text
 
 
 def save(places: Places, text: str) -> "Plan":
@@ -83,6 +93,10 @@ def _put(table: Any, names: list[str], value: object) -> None:
     elif name in table:
         _put(table[name], names[1:], value)
     elif value is not None:
-        inner = tomlkit.inline_table() if isinstance(table, InlineTable) else tomlkit.table()
+        inner: dict[str, object] = {}
         _put(inner, names[1:], value)
         table[name] = inner
+
+
+def _entry(value: object) -> dict[str, object]:
+    return {} if value is None else {"value": value}
