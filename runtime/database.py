@@ -17,6 +17,7 @@ SCHEMA = Path(__file__).with_name("schema")
 
 class Database:
     def __init__(self, path: Path) -> None:
+        self.on_failure: Callable[[], None] = lambda: None
         self._path = path
         self._thread = ThreadPoolExecutor(1, "database")
         self._connection: sqlite3.Connection | None = None
@@ -24,7 +25,11 @@ class Database:
     async def run(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """One transaction, on the card when this returns. Cancelling does not take it back."""
         done = asyncio.get_running_loop().run_in_executor(self._thread, self._transact, work)
-        return await asyncio.shield(done)
+        try:
+            return await asyncio.shield(done)
+        except StorageError:
+            self.on_failure()
+            raise
 
     async def query(self, sql: str, *values: object) -> Sequence[Any]:
         return await self.run(lambda db: db.execute(sql, values).fetchall())
@@ -42,7 +47,7 @@ class Database:
             raise  # our mistake, not the card's
         except sqlite3.DatabaseError as error:
             raise StorageError(
-                f"Cannot use {self._path}: {error}. Check the free space and the card."
+                f"Cannot use {self._path}: {error}. Check the free space and the card: inro doctor"
             ) from None
 
     def _connect(self) -> sqlite3.Connection:

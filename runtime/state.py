@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from runtime.errors import BusyError, InroError, StorageError
+from runtime.upkeep import room
 
 FORMAT = 1
 
@@ -16,11 +17,16 @@ def write_durably(path: Path, data: bytes, mode: int) -> None:
     """After a power cut the file is whole, old or new."""
     draft = path.with_name(f".{path.name}.new")
     draft.unlink(missing_ok=True)
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-        os.fchmod(file.fileno(), mode)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            os.fchmod(descriptor, mode)
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+    except OSError:
+        draft.unlink()  # half a file would hold the last of a full card
+        raise
     draft.replace(path)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
@@ -50,6 +56,7 @@ class State:
                     f"Inro is already running on {self.root}. Stop it, or give another --state."
                 ) from None
             with self._explaining():
+                room.draw_on_reserve(self.root, room.TO_START)
                 lock.truncate(0)
                 self._create()
             yield

@@ -15,6 +15,7 @@ from runtime.memory.persona import first_files
 from runtime.memory.store import Memory
 from runtime.state import State
 from runtime.tools.audit import Audit
+from runtime.upkeep import room
 from runtime.usage import UsageLedger
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ class Stores:
             for name in get_args(PositionName)
         }
         self.memory = self.memories["primary"]
+        self.memory.before_forgetting = lambda: room.draw_on_reserve(self.root)
 
     async def __aenter__(self) -> Self:
         try:

@@ -1,6 +1,7 @@
 """Turn what happens into the Scene on the screen, the LED's colour, and taps."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,9 @@ from runtime.conversation.store import MAIN
 from runtime.felt.snapshot import Felt
 from runtime.handheld.parts import Parts
 
+log = logging.getLogger(__name__)
+
+FACE_LOOKS, FACE_LOOK_SECONDS = 600, 0.05
 CAPTION_LINGERS = 2.5
 CHARACTERS_A_SECOND = 12
 UNHEARD_CHARACTERS = 4000
@@ -32,9 +36,11 @@ class Stage:
         self._alarm: Prompt | None = None
         self._parts = parts
         self._owners_turn = False
-        self._standing: Notice | None = None
+        self._stood: Notice | None = None
+        self._warning: Notice | None = None
         self._timers: dict[str, asyncio.TimerHandle] = {}
         bus.listen(self._follow)
+        self._look_for_the_face(FACE_LOOKS)
 
     def set(self, **changes: Any) -> None:
         self.scene = replace(self.scene, **changes)
@@ -80,9 +86,14 @@ class Stage:
 
     def stand(self, notice: Notice | None) -> None:
         """A notice that stays until it is taken down. Passing ones show over it."""
-        self._standing = notice
+        self._stood = notice
         self._clear_after("notice", 0)
-        self.set(notice=notice)
+        self.set(notice=self._standing)
+
+    def warn(self, notice: Notice | None) -> None:
+        """A lasting fault. It shows whenever no other notice stands."""
+        self._warning = notice
+        self.stand(self._stood)
 
     def preview(self, title: str, text: str | None) -> None:
         self.stand(None if text is None else Notice(title, text))
@@ -107,6 +118,19 @@ class Stage:
 
     def clear(self) -> None:
         self.set(caption=None, notice=self._standing)
+
+    @property
+    def _standing(self) -> Notice | None:
+        return self._stood or self._warning
+
+    def _look_for_the_face(self, looks: int) -> None:
+        if not (looks and (screen := self._parts.screen)):
+            return
+        if screen.snapshot().getbbox():
+            log.info("The face is up")
+        else:
+            loop = asyncio.get_running_loop()
+            loop.call_later(FACE_LOOK_SECONDS, self._look_for_the_face, looks - 1)
 
     def _follow(self, event: events.Event) -> None:
         match event:

@@ -1,0 +1,1 @@
+"""Keeping a device well: systemd, the log, the card and the doctor."""
