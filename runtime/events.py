@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+from runtime.conversation.blocks import ToolCall, ToolResult
 from runtime.errors import InroError
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class TurnStarted(TurnEvent, frozen=True, tag="turn_started"):
     text: str
     via: str
     aloud: bool
+    channel: str = ""
 
 
 class Said(TurnEvent, frozen=True, tag="text"):
@@ -61,6 +63,11 @@ class ToolCalled(TurnEvent, frozen=True, tag="tool_call"):
 class ToolAnswered(TurnEvent, frozen=True, tag="tool_result"):
     name: str
     ok: bool
+    opening: str = ""  # of the result: the history has it whole
+
+    @classmethod
+    def of(cls, conversation: str, call: ToolCall, result: ToolResult) -> "ToolAnswered":
+        return cls(conversation, call.name, not result.is_error, result.content[:2000])
 
 
 class TurnEnded(TurnEvent, frozen=True, tag="turn_ended"):

@@ -12,7 +12,8 @@ from runtime.errors import NotFoundError
 
 MOST_ITEMS = 50
 TEXT_BYTES = 12_000  # so that one fits a tool's result
-SOURCE_CHARACTERS = 40
+SOURCE_CHARACTERS = 60
+OUTSIDE = "outside: "  # starts the source of an item that holds text from a peer or the web
 CUT = "\n(The rest was too long to keep.)"
 
 _COUNT = "SELECT count(*), coalesce(sum(urgent), 0) FROM inbox WHERE unread"

@@ -1,5 +1,6 @@
 """What a turn is given: who is thinking, with what, and about what."""
 
+import sqlite3
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
@@ -29,6 +30,10 @@ class Incoming:
     note: str = ""  # the occasion, where it is not just that the owner spoke or typed
     may_stay_silent: bool = False  # then an empty reply is an answer, and leaves no trace
     speculative: bool = False  # nothing is stored, told or run until the turn is confirmed
+    channel: str = ""  # such as "telegram", for a client that must know its own turns
+    outside: set[str] = field(default_factory=set)  # becomes that of the turn's Caller
+    # Runs in the transaction that stores the message, so a sender's receipt cannot part from it.
+    along: Callable[[sqlite3.Connection], object] | None = None
 
 
 @dataclass(frozen=True)

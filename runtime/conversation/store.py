@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,6 +44,7 @@ class Conversation:
     messages: list[Message]
     arrivals: list[int] = field(default_factory=list)  # queued notes that are among the messages
     overlay: Overlay | None = None  # with one, the messages are only the working set
+    along: Callable[[sqlite3.Connection], object] | None = None  # to run in the next append
 
 
 class ConversationStore:
@@ -71,7 +72,7 @@ class ConversationStore:
         stored = [message for message in conversation.messages if message.id]
         fresh = [*conversation.messages[len(stored) :], *messages]
         prefix = conversation.prefix and _json(conversation.prefix)
-        taken = [(arrival,) for arrival in conversation.arrivals]
+        taken, along = [(arrival,) for arrival in conversation.arrivals], conversation.along
 
         def write(db: sqlite3.Connection) -> list[Message]:
             db.execute(
@@ -80,11 +81,13 @@ class ConversationStore:
                 (name, prefix),
             )
             db.executemany("DELETE FROM arrivals WHERE id = ?", taken)
+            if along:
+                along(db)
             return [_insert(db, name, replace(message, time=now)) for message in fresh]
 
         if fresh:
             conversation.messages = stored + await self._database.run(write)
-            conversation.arrivals = []
+            conversation.arrivals, conversation.along = [], None
 
     async def compact(self, conversation: Conversation, overlay: Overlay, prefix: Prefix) -> None:
         name = conversation.name

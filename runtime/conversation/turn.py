@@ -82,7 +82,9 @@ class Turn:
             lines += remark.lines
             self._tell.append(remark.told)
         conversation.messages.append(Message("user", (Note("\n".join(lines + edits)), *blocks)))
-        self._emit(events.TurnStarted(self._name, incoming.text, incoming.via, incoming.aloud))
+        conversation.along = incoming.along
+        how = incoming.via, incoming.aloud, incoming.channel
+        self._emit(events.TurnStarted(self._name, incoming.text, *how))
         if not incoming.speculative:
             await self.confirm()
 
@@ -142,7 +144,8 @@ class Turn:
 
     @property
     def _caller(self) -> Caller:
-        return Caller(self._mind.position, self._name, self._purpose == "unasked", self._mind.depth)
+        mind, unasked = self._mind, self._purpose == "unasked"
+        return Caller(mind.position, self._name, unasked, mind.depth, self._incoming.outside)
 
     async def _rounds(self) -> None:
         for _round in range(self._mind.rounds):
@@ -268,7 +271,7 @@ class Turn:
             self._emit(events.ToolCalled(self._name, call.name, call.arguments))
             result = await self._mind.toolbox.call(call, self._caller, barred)
             await self._store(Message("tool", (result,)))
-            self._emit(events.ToolAnswered(self._name, call.name, not result.is_error))
+            self._emit(events.ToolAnswered.of(self._name, call, result))
 
     def _say(self, text: str) -> None:
         starts_a_later_reply = self._said and not self._streaming

@@ -52,7 +52,7 @@ class LastCall:
             barred = None if allowed else RefusalError("invalid_argument", "That was not offered.")
             emit(events.ToolCalled(name, call.name, call.arguments))
             result = await mind.toolbox.call(call, caller, barred)
-            emit(events.ToolAnswered(name, call.name, not result.is_error))
+            emit(events.ToolAnswered.of(name, call, result))
             return not result.is_error
         return False
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from runtime.errors import InroError, TooLargeError
+from runtime.errors import InvalidInputError, TooLargeError
 from runtime.peers.seed_id import KEY_BYTES, SIGNATURE_BYTES, SeedId, sealed_to, signed_by
 
 MAGIC = b"INR1"
@@ -36,9 +36,7 @@ class _Head(Letter, frozen=True, kw_only=True):
     id: LetterId  # one that arrives without is not given a new one
 
 
-class RefusedError(InroError):
-    kind, status = "refused", 400
-
+class RefusedError(InvalidInputError):
     def __init__(self, fault: Fault) -> None:
         super().__init__(f"The envelope is refused: it is {fault}.")
         self.fault = fault

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from runtime import events
+from runtime.agenda.inbox import OUTSIDE
 from runtime.config.schema import Thinking
 from runtime.conversation.mind import Incoming, Mind
 from runtime.conversation.prefix import PrefixKeeper
@@ -21,7 +22,7 @@ MOST_AT_ONCE = 3
 BACKGROUND_SECONDS = 900.0
 REPORT_CHARACTERS = 3500  # fits a tool's result in any script
 TITLE_CHARACTERS = 100
-WITHHELD = ("compact", "atmosphere", "adjust_emotions", "note_user_needs")
+WITHHELD = ("compact", "atmosphere", "adjust_emotions", "note_user_needs", "reach", "consult")
 
 CUT_SHORT = "(It ran into its output limit, so this may be partial.)"
 PROMPT = (
@@ -65,7 +66,12 @@ class Subagents:
             rounds=self._limits.subagent_rounds,
             depth=depth,
         )
-        incoming = Incoming(task, via="unasked" if caller.unasked else "typed", note="Your task.")
+        incoming = Incoming(
+            task,
+            via="unasked" if caller.unasked else "typed",
+            note="Your task.",
+            outside=caller.outside,  # shared: what either has read reaches the other
+        )
         with refusing():
             answer = await think_aside(mind, caller.conversation, incoming)
         if answer.error:
@@ -87,7 +93,8 @@ class Subagents:
             insert = "INSERT INTO subagents VALUES (NULL, ?) RETURNING id"
             with refusing():
                 ((number,),) = await self._setting.database.query(insert, title)
-            work = self._tasks.spawn(self._work(number, title, task, caller))
+            apart = replace(caller, outside=set(caller.outside))
+            work = self._tasks.spawn(self._work(number, title, task, apart))
             self._running[number] = _Job(title, caller.conversation, work)
             return int(number)
 
@@ -135,11 +142,11 @@ class Subagents:
             report = f"It was cut off after {BACKGROUND_SECONDS / 60:g} minutes."
         finally:
             self._running.pop(number, None)
-        await self._report(number, title, report)
+        await self._report(number, title, report, OUTSIDE * bool(caller.outside) + "subagent")
 
-    async def _report(self, number: int, title: str, report: str) -> None:
+    async def _report(self, number: int, title: str, report: str, source: str = "subagent") -> None:
         named = f" ({title})" if title else ""
-        await self._setting.post("subagent", f"Subagent {number}{named}: {report}")
+        await self._setting.post(source, f"Subagent {number}{named}: {report}")
         await self._setting.database.query("DELETE FROM subagents WHERE id = ?", number)
 
     def _tools(self, depth: int) -> Iterator[Tool[Any]]:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from runtime.agenda.inbox import Inbox, Item
+from runtime.agenda.inbox import OUTSIDE, Inbox, Item
 from runtime.clock import Clock
 from runtime.errors import InvalidInputError
 from runtime.felt.refusing import refusing
@@ -21,16 +21,19 @@ class InboxArguments(Arguments, frozen=True):
 
 
 def inbox_tool(inbox: Inbox, clock: Clock) -> Tool[InboxArguments]:
-    def about(item: Item) -> dict[str, Any]:
+    def about(item: Item, caller: Caller) -> dict[str, Any]:
+        if item.source.startswith(OUTSIDE):
+            caller.outside.add(item.source.removeprefix(OUTSIDE))
         time = f"{clock.local(item.time):%Y-%m-%dT%H:%M}"
         return {"id": item.id, "time": time, "source": item.source, "urgent": item.urgent}
 
-    async def run(arguments: InboxArguments, _: Caller) -> dict[str, Any]:
+    async def run(arguments: InboxArguments, caller: Caller) -> dict[str, Any]:
         with refusing():
             if arguments.op == "list":
                 return {
                     "items": [
-                        about(item) | {"unread": item.unread, "opening": _opening(item.text)}
+                        about(item, caller)
+                        | {"unread": item.unread, "opening": _opening(item.text)}
                         for item in await inbox.items()
                     ]
                 }
@@ -40,7 +43,7 @@ def inbox_tool(inbox: Inbox, clock: Clock) -> Tool[InboxArguments]:
                 await inbox.done(arguments.id)
                 return {"id": arguments.id}
             item = await inbox.read(arguments.id)
-            return about(item) | {"text": item.text}
+            return about(item, caller) | {"text": item.text}
 
     return Tool("inbox", DESCRIPTION, InboxArguments, run)
 

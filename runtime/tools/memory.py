@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
+from body.language import _
 from runtime.errors import InvalidInputError, NotFoundError, TooLargeError
 from runtime.felt.refusing import refusing
 from runtime.memory.files import clean
@@ -24,6 +25,7 @@ PAGE_BYTES = RESULT_BYTES - 1024  # leaves room for the other fields
 HITS_A_PAGE = 8
 COMMITS_A_PAGE = 20
 PATHS_A_COMMIT = 4
+LOOKS = ("read", "list", "search", "history")
 
 _NEEDS = {
     "read": ("path",),
@@ -66,12 +68,12 @@ def memory_tool(
         place = places.get(name.strip().lower()) if colon else None
         return (place, rest.strip().lstrip("/")) if place else (memory, path or "")
 
-    async def run(arguments: MemoryArguments, _: Caller) -> dict[str, Any]:
+    async def run(arguments: MemoryArguments, caller: Caller) -> dict[str, Any]:
         _check(arguments)
         (place, path), (target, to) = locate(arguments.path), locate(arguments.to)
         arguments = replace(arguments, path=path, to=to)
         with refusing():
-            if arguments.op in ("read", "list", "search", "history"):
+            if arguments.op in LOOKS:
                 return await _look(place, arguments, own=place is memory)
             if not (place is target is memory):
                 raise RefusalError(
@@ -88,9 +90,28 @@ def memory_tool(
             path = await _change(memory, arguments)
             return {"path": path} | await _budget_warning(memory, path, pinned_bytes)
 
+    def in_system(arguments: MemoryArguments) -> str | None:
+        if arguments.op in LOOKS:
+            return None
+        with refusing():
+            paths = [clean(locate(path)[1]) for path in (arguments.path, arguments.to) if path]
+        if not any(path.casefold().startswith("system/") for path in paths):
+            return None
+        change = " → ".join(filter(None, (arguments.old, arguments.new, arguments.content)))
+        return _(
+            "Change my memory ({what}): {text}", what=" ".join([arguments.op, *paths]), text=change
+        )
+
     prefixes = ", ".join(f"{name}:" for name in others)
     theirs = f" To read another position's, start path with {prefixes}" if others else ""
-    return Tool("memory", DESCRIPTION + theirs, MemoryArguments, run, patience=20.0)
+    return Tool(
+        "memory",
+        DESCRIPTION + theirs,
+        MemoryArguments,
+        run,
+        20.0,
+        asks_after_outside_text=in_system,
+    )
 
 
 def _check(arguments: MemoryArguments) -> None:

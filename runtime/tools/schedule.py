@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from body.language import _
 from runtime.agenda.repeats import FORMS
 from runtime.agenda.schedules import Kind, Schedules
 from runtime.agenda.timing import parse_timing
@@ -47,7 +48,14 @@ def schedule_tool(schedules: Schedules, clock: Clock) -> Tool[ScheduleArguments]
             added = await schedules.add(arguments.kind, arguments.text, timing, conversation)
             return schedules.describe(added)
 
-    return Tool("schedule", DESCRIPTION, ScheduleArguments, run)
+    return Tool("schedule", DESCRIPTION, ScheduleArguments, run, asks_after_outside_text=_a_wake)
+
+
+def _a_wake(arguments: ScheduleArguments) -> str | None:
+    if (arguments.op, arguments.kind) != ("add", "wake"):
+        return None
+    when = " ".join(filter(None, (arguments.at or f"+{arguments.in_seconds} s", arguments.repeat)))
+    return _("Wake me ({when}): {text}", when=when, text=arguments.text)
 
 
 def _brief(entry: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A tool is an async function of one typed struct. Its schema comes from that struct."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -24,6 +24,8 @@ class Caller:
     conversation: str
     unasked: bool = False  # the owner did not begin this work
     depth: int = 0  # of subagents
+    # The origins of the outside text that this turn has read. A tool that brings any adds to it.
+    outside: set[str] = field(default_factory=set, compare=False)
 
 
 A = TypeVar("A", bound=Arguments)
@@ -38,6 +40,9 @@ class Tool(Generic[A]):
     arguments: type[A]
     run: Callable[[A, Caller], Awaitable[dict[str, Any]]]
     patience: float = 3.0  # seconds, after which the call is refused as unavailable
+    # Each gives what a call would do, in words for the owner, or None if it needs no consent.
+    asks: Callable[[A], str | None] = lambda arguments: None
+    asks_after_outside_text: Callable[[A], str | None] = lambda arguments: None
 
     @property
     def spec(self) -> ToolSpec:

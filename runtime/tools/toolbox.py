@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 import msgspec
 
+from body.language import _
 from runtime.conversation.blocks import ToolCall, ToolResult
 from runtime.providers.types import ToolSpec
 from runtime.tools.audit import Audit
@@ -24,6 +25,7 @@ class Toolbox:
     def __init__(self, tools: Iterable[Tool[Any]], audit: Audit) -> None:
         self.tools: dict[str, Tool[Any]] = {}
         self.specs: tuple[ToolSpec, ...] = ()
+        self.consent: Callable[[str, str], Awaitable[None]] = _nobody_to_ask
         self._audit = audit
         self.add(*tools)
 
@@ -48,6 +50,11 @@ class Toolbox:
         if (tool := self.tools.get(call.name)) is None:
             raise RefusalError("unsupported", f"No such tool. Use one of: {', '.join(self.tools)}.")
         arguments = _typed_arguments(call, tool)
+        if act := tool.asks(arguments):
+            await self.consent(_("May I?"), act)
+        elif caller.outside and (act := tool.asks_after_outside_text(arguments)):
+            origins = ", ".join(sorted(caller.outside))
+            await self.consent(_("May I?"), f"{_('I read: {origins}.', origins=origins)} {act}")
         try:
             async with asyncio.timeout(tool.patience):
                 result = msgspec.json.encode({"ok": True} | await tool.run(arguments, caller))
@@ -61,6 +68,10 @@ class Toolbox:
             log.exception("The %s tool failed", tool.name)
             raise RefusalError("unavailable", "The tool failed. Tell the owner.") from None
         return (result if len(result) <= RESULT_BYTES else _first_page(result)).decode()
+
+
+async def _nobody_to_ask(title: str, text: str) -> None:
+    raise RefusalError("not_permitted", "This needs consent, which you cannot ask for. Report it.")
 
 
 def _typed_arguments(call: ToolCall, tool: Tool[Any]) -> Any:

@@ -52,6 +52,7 @@ class Positions:
             archivist.feel(conversation, pressure)
 
         mind.on_pressure = on_pressure
+        mind.toolbox.consent = app.body.consent.require
         mind.remarkers.append(voice.remark)
         pinned_bytes = app.config.memory.pinned_bytes
         mind.toolbox.add(memory_tool(stores.memory, pinned_bytes, stores.memories.values()))

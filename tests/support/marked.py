@@ -1,6 +1,7 @@
 """Every English text in the source that the catalogues must hold."""
 
 import ast
+import re
 from functools import cache
 from pathlib import Path
 from typing import get_args
@@ -30,11 +31,13 @@ def marked():
 
 
 def kinds():
-    import runtime.app  # noqa: F401 (it brings in every error of the daemon)
-
-    classes = [errors.InroError]
-    for each in classes:
-        classes += each.__subclasses__()
-    return {each.kind for each in classes if hasattr(each, "kind")} | {
-        *get_args(errors.ServiceFault)
-    }
+    """Read from the source, since an error's module may not have been imported."""
+    found = {errors.InroError.kind, *get_args(errors.ServiceFault)}
+    for tree in sources().values():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ClassDef) and node.name.endswith("Error"):
+                lines = (ast.unparse(statement) for statement in node.body)
+                found |= {
+                    kind[1] for line in lines if (kind := re.match(r"kind\b.*?= \(?'(\w+)", line))
+                }
+    return found
