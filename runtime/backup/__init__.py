@@ -1,0 +1,1 @@
+"""The whole agent in one archive, and its memory on a Git remote."""

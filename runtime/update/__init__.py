@@ -1,0 +1,1 @@
+"""Signed releases, tried beside the running one."""
