@@ -21,7 +21,7 @@ class InroError(Exception):
     kind: str = "failed"
     status = 500
     exit_code = 1
-    in_general = mark("Something went wrong in me. My log says what.")
+    in_general = mark("Something went wrong in me. Run inro doctor.")
 
     @property
     def spoken(self) -> str:
@@ -59,7 +59,7 @@ class StorageError(InroError):
 
     @property
     def spoken(self) -> str:
-        return _("I can't write to my storage. It may be full.")
+        return _("I can't write to my storage. It may be full. Run inro doctor.")
 
 
 ServiceFault = Literal[

@@ -118,5 +118,5 @@ class State:
         except OSError as error:
             raise StorageError(
                 f"Cannot use {error.filename or self.root}: {error.strerror}. "
-                "Check its owner and the free space, or give another --state."
+                "Check its owner and the free space with inro doctor, or give another --state."
             ) from None

@@ -45,7 +45,7 @@ class DamageError(Exception):
 def storage_error(root: Path, cause: object) -> StorageError:
     return StorageError(
         f"Memory in {root} cannot be written: {cause}. "
-        "Check that the disk has room and that this account may write there."
+        "Check that the disk has room and that this account may write there: inro doctor"
     )
 
 

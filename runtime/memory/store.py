@@ -220,6 +220,7 @@ class Memory:
         """What `forget` would remove."""
         from runtime.memory.erase import traces
 
+        await self._run(self.before_forgetting)
         return await self._look_back(lambda: traces(self._git, matter))
 
     async def forget(self, matter: "Matter") -> None:

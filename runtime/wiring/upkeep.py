@@ -1,12 +1,65 @@
-"""The log of turns, the watch on the card, and the doctor's tests."""
+"""The log's first line and its secrets, the watch on the card, and the doctor's tests."""
 
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Self
+
+from starlette.routing import BaseRoute
+
+from runtime.conversation import turn
+from runtime.server.later import Later
+from runtime.upkeep import logs
+from runtime.upkeep.card import CardWatch
+from runtime.upkeep.redaction import secrets_in
+from runtime.upkeep.turn_log import TurnLog
+from runtime.upkeep.version import version
 
 if TYPE_CHECKING:
     from runtime.app import App
 
+log = logging.getLogger(__name__)
 
+
+@dataclass(frozen=True)
 class Upkeep:
+    card: CardWatch
+
     @classmethod
     async def open(cls, app: "App") -> Self:
-        return cls()
+        logs.hide([app.state.token(), *secrets_in(app.config), *secrets_in(os.environ)])
+        summary = app.plan.summary()
+        log.info("Inro %s, board %s, model %s", version(), summary["board"], summary["chat"])
+        _log_turns(app)
+        card = CardWatch(app.state.root, app.stage)
+        app.stores.database.on_failure = card.doubt
+        app.bus.listen(card.follow)
+        app.keep("watch on the card", card.run)
+        app.routes.append(Later(partial(_doctor_routes, app), "/api/doctor"))
+        return cls(card)
+
+
+def _log_turns(app: "App") -> None:
+    def usual_model() -> str:
+        return app.services.model.label if app.services.model else "no model"
+
+    words = app.config.log.conversations
+    turns = TurnLog(app.mind, app.stores.database, app.tasks, usual_model, words)
+    app.bus.listen(turns.follow)
+    turn.log.addFilter(turns)
+    app.winding_down.callback(turn.log.removeFilter, turns)
+
+
+def _doctor_routes(app: "App") -> Sequence[BaseRoute]:
+    from runtime.server.doctor_routes import routes
+    from runtime.upkeep.bench import Bench, borrowed_buttons, borrowed_microphone
+
+    bench = Bench(
+        app.parts,
+        app.stage,
+        partial(borrowed_buttons, app.hands.controls),
+        partial(borrowed_microphone, app.voice.talk),
+    )
+    return routes(app.plan, bench, app.services.http, lambda: app.network.trouble)

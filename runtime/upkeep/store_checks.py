@@ -1,0 +1,85 @@
+"""The card, the database and memory's histories. Blocking, and it changes nothing."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from runtime.errors import StorageError
+from runtime.memory.git import DamageError, Git
+from runtime.upkeep import room
+from runtime.upkeep.findings import Finding
+
+MAKE_ROOM = (
+    "Find what fills it with `sudo du -xh /data /var | sort -h | tail`, and delete old backups "
+    "first. Inro goes on by itself once there is room."
+)
+NEW_CARD = "Reboot, which checks the card. If it comes back, run `inro backup` and use a new card."
+
+
+def check_stores(folder: Path) -> list[Finding]:
+    if not folder.exists():
+        return [Finding("store", "untested", f"There is no {folder} yet. A first start makes it.")]
+    if not os.access(folder, os.R_OK | os.X_OK):
+        fix = "Run `sudo -u inro inro doctor`, or join the group inro."
+        return [Finding("store", "failed", f"This account may not read {folder}.", fix)]
+    return [_card(folder), _database(folder / "inro.db"), _memory(folder / "memory")]
+
+
+def _card(folder: Path) -> Finding:
+    found, free = room.condition(folder), f"{room.free_bytes(folder) // room.MB:,} MB free"
+    ours = folder.stat().st_uid == os.geteuid()
+    if found in ("fine", "low") and ours and (tried := room.try_writing(folder)) != "fine":
+        found = tried
+    match found:
+        case "full":
+            return Finding("card", "failed", "It is full. Nothing new can be kept.", MAKE_ROOM)
+        case "read_only":
+            return Finding("card", "failed", "It is read-only. Nothing new can be kept.", NEW_CARD)
+        case "failing":
+            fix = f"Check the permissions of {folder}. {NEW_CARD}"
+            return Finding("card", "failed", "A test write failed.", fix)
+        case "low":
+            return Finding("card", "warning", f"Only {free}.", MAKE_ROOM)
+    written = "A test write worked." if ours else "Only the folder's owner can test a write."
+    return Finding("card", "ok", f"{free}. {written}")
+
+
+def _database(path: Path) -> Finding:
+    if not path.exists():
+        return Finding("store", "untested", "There is no database yet.")
+    if not os.access(path, os.R_OK):
+        fix = f"Run `sudo chown -R inro:inro {path.parent}`."
+        return Finding("store", "failed", f"This account may not read {path}.", fix)
+    # With no log beside it, a reader would make one, under the wrong account.
+    mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as db:
+            (result,) = db.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.DatabaseError as error:
+        result = str(error)
+    if result == "ok":
+        return Finding("store", "ok", "The database passes SQLite's quick check.")
+    fix = f"Keep a copy of {path}, then bring back a backup with `inro restore`."
+    return Finding("store", "failed", f"The database is damaged: {result}", fix)
+
+
+def _memory(folder: Path) -> Finding:
+    roots = sorted(each.parent for each in folder.glob("[!.]*/.git"))
+    if not roots:
+        return Finding("memory", "untested", "There is no history yet.")
+    damaged = []
+    for root in roots:
+        try:
+            Git(root)("fsck", "--no-dangling", "--no-progress")
+        except DamageError:  # its words may name the owner's files
+            damaged.append(root.name)
+        except (StorageError, OSError) as error:
+            return Finding("memory", "failed", str(error), f"Check the owner of {root}.")
+    if damaged:
+        fix = (
+            "Restart Inro, which repairs what it meets. If this stays, move the .git folder "
+            f"away (it is under {folder}): the files stay, and a new history begins."
+        )
+        return Finding("memory", "failed", f"git fsck finds damage in {', '.join(damaged)}.", fix)
+    return Finding("memory", "ok", f"All {len(roots)} histories pass git fsck.")
