@@ -127,6 +127,8 @@ class Renderer:
         if self._born is None:
             self._born = now
         clock = Clock(now - self._born)
+        if isinstance(words := _words(scene), Notice) and words.qr:
+            return Frame(self._code(scene, words, clock), clock.due + self._born)
         image = self._compose(scene, clock)
         if scene.phase == "goodbye" and not self.layout.one_bit:
             faded = clock.progress(self._role_since + EASE_SECONDS + FRAME, 0.12)
@@ -138,6 +140,16 @@ class Renderer:
         if self.layout.one_bit:
             image = image.convert("1", dither=Image.Dither.NONE)
         return Frame(image, clock.due + self._born)
+
+    def _code(self, scene: Scene, notice: Notice, clock: Clock) -> Image.Image:
+        """No drift, tint or border: a camera has to read it."""
+        from display.qr import draw_code
+
+        self._follow_words(notice, clock)
+        image = draw_code(notice, self.layout, clock, self._words_since)
+        if scene.marks.microphone:
+            draw_microphone_dot(image, self.layout, ONE_BIT)
+        return image.convert("1", dither=Image.Dither.NONE) if self.layout.one_bit else image
 
     def _compose(self, scene: Scene, clock: Clock) -> Image.Image:
         layout = self.layout

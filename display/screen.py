@@ -190,6 +190,8 @@ class Screen:
         glow = self._brightness * (DIMMED if idle >= self._dim_after else 1.0)
         if self._scene.prompt or self._scene.menu or self._scene.marks.host_armed:
             glow = max(glow, LEGIBLE)
+        if self._scene.notice and self._scene.notice.qr:
+            glow = 1.0  # a dimmed backlight flickers, which a camera sees as stripes
         return frame, glow, min([due, *(rest for rest in rests if rest > now)])
 
     def _send(self, frame: Image.Image | None, glow: float) -> None:

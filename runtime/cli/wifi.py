@@ -1,5 +1,106 @@
 """Wi-Fi networks."""
 
+import sys
+import time
+from typing import Any
+
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from runtime.cli.common import json_option, places, places_options, show, table
+from runtime.errors import InroError, InvalidInputError, NotFoundError
+from runtime.state import State
+
+PATH = "/api/wifi"
+POLL_SECONDS = 0.5
+LONGEST_INPUT = 1024
+
+
+@click.group()
+@places_options
+def wifi() -> None:
+    """List, add and remove Wi-Fi networks."""
+
+
+@wifi.command("list")
+@json_option
+@places_options
+def listing(as_json: bool) -> None:
+    """List the saved networks, and those in range."""
+    show(_ask("GET"), as_json, _networks)
+
+
+@wifi.command()
+@click.argument("name")
+@click.option("--open", "is_open", is_flag=True, help="The network has no password.")
+@click.option("--hidden", is_flag=True, help="The network does not announce its name.")
+@click.option(
+    "--join/--no-join",
+    default=None,
+    help="Join it now, or only save it. By default it is joined if it is hidden or in range.",
+)
+@json_option
+@places_options
+def add(name: str, is_open: bool, hidden: bool, join: bool | None, as_json: bool) -> None:
+    """Add a network. Its password is asked for, or read from standard input."""
+    seen = [each for each in _ask("GET")["near"] if each["ssid"] == name]
+    join = bool(hidden or seen) if join is None else join
+    password = "" if is_open or (seen and not seen[0]["secured"]) else _password(name)
+    found = _ask("POST", json={"ssid": name, "password": password, "hidden": hidden, "join": join})
+    while found["joining"]:
+        time.sleep(POLL_SECONDS)
+        found = _ask("GET")
+    if join and found["trouble"]:
+        raise InroError(found["trouble"])
+    done = f"Joined {name}." if join else f"Saved {name}. Inro joins it when it needs a network."
+    show(found, as_json, lambda _: done)
+
+
+@wifi.command()
+@click.argument("name")
+@json_option
+@places_options
+def remove(name: str, as_json: bool) -> None:
+    """Forget a saved network, by its name or id."""
+    ids = [each["id"] for each in _ask("GET")["saved"] if name in (each["ssid"], each["id"])]
+    if not ids:
+        raise NotFoundError(f"No saved network is called {name}. See them with: inro wifi list")
+    answers = [_ask("DELETE", f"/{each}") for each in ids]
+    show(answers[-1], as_json, lambda _: f"Forgot {name}.")
+
+
+def _ask(method: str, rest: str = "", **options: Any) -> Any:
+    from runtime.cli.client import Client
+
+    return Client(State(places().state)).call(method, PATH + rest, **options).json()
+
+
+def _password(name: str) -> str:
+    """Spaces count, so only the line's end is taken off."""
+    from device.ownerfile import decode
+
+    if sys.stdin.isatty():
+        return str(click.prompt(f"Password for {name}", hide_input=True, err=True))
+    try:
+        password = decode(sys.stdin.buffer.read(LONGEST_INPUT)).rstrip("\n")
+    except UnicodeDecodeError:
+        raise InvalidInputError("The password is not UTF-8. Save it as that.") from None
+    if not password:
+        raise InvalidInputError("No password came on standard input. If it has none, use --open.")
+    return password
+
+
+def _networks(found: dict[str, Any]) -> str:
+    near = {each["ssid"]: each for each in found["near"]}
+    states = {each["ssid"]: "saved" for each in found["saved"]}
+    states |= {found[key]: word for key, word in (("current", "joined"), ("joining", "joining"))}
+    rows = []
+    for name in filter(None, dict.fromkeys([*states, *near])):
+        seen = near.get(name)
+        security = seen and ("secured" if seen["secured"] else "open")
+        rows.append((name, states.get(name), seen and seen["signal"], security))
+    listed = table(("Network", "State", "Signal", "Security"), rows) if rows else "No networks."
+    absent = None if found["available"] else "There is no Wi-Fi radio that Inro can use."
+    return "\n\n".join(filter(None, (listed, found["trouble"] or absent)))
+
+
+COMMANDS = (wifi,)

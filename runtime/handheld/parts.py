@@ -23,6 +23,7 @@ from runtime.config.schema import Config, Voice
 
 if TYPE_CHECKING:
     from device.alsa.link import Link
+    from device.dbus import SystemBus
     from device.power.wifi import WifiPower
     from runtime.handheld.simulator import Simulator
 
@@ -50,6 +51,7 @@ class Parts:
     buttons: tuple[str, ...] = ()
     sound_links: tuple["Link", ...] = ()
     faults: dict[str, str] = field(default_factory=dict)
+    bus: "SystemBus | None" = None
 
     def missing(self) -> dict[str, str]:
         """Each part that cannot be used now, and why."""
@@ -150,7 +152,9 @@ def _real(board: Board, state: Path, stack: AsyncExitStack) -> Parts:
     senses, wifi = linux_senses(board, hardware, bus, state), WifiPower(bus)
     wifi.set_saving(True)
     arm_cutoff(board.battery)
-    return Parts(board, hardware, senses, LogindPower(bus), SystemGadget(bus), HidgPort(), wifi)
+    return Parts(
+        board, hardware, senses, LogindPower(bus), SystemGadget(bus), HidgPort(), wifi, bus=bus
+    )
 
 
 def _open_sound(parts: Parts, voice: Voice, stack: AsyncExitStack) -> None:

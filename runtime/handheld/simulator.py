@@ -27,6 +27,7 @@ class Simulator:
         self.world = SimWorld(board, self.hardware, state)
         self.usb = SimUsb(layout)
         self.microphone, self.speaker = SimMicrophone(), SimSpeaker(self._sounded)
+        self.on_online: Callable[[], None] = lambda: None
         self._loop = asyncio.get_running_loop()
         self._watchers: list[Watcher] = []
         self._redrawn = asyncio.Event()
@@ -42,6 +43,8 @@ class Simulator:
         if changes.get("host_attached") is not None:
             self.usb.attached = changes["host_attached"]
         await self.world.set(**changes)
+        if changes.get("online") is not None:
+            self.on_online()
         self._tell_world()
 
     async def pass_request(self, request: httpx.Request) -> None:

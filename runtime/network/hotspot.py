@@ -3,7 +3,7 @@
 import re
 import secrets
 from dataclasses import dataclass, field
-from typing import Self
+from functools import cache
 
 ADDRESS, PREFIX = "10.73.78.17", 28
 # Lower case alone, so that a phone's keyboard stays on one page; none that looks like another.
@@ -17,13 +17,6 @@ class Hotspot:
     ssid: str
     password: str = field(repr=False)
 
-    @classmethod
-    def named(cls, name: str) -> Self:
-        ssid = name.encode()[:NAME_BYTES].decode(errors="ignore").strip() or "Inro"
-        while len(_escaped(ssid).encode()) > NAME_BYTES:
-            ssid = ssid[:-1]
-        return cls(ssid, "".join(secrets.choice(LETTERS) for _ in range(LENGTH)))
-
     @property
     def qr(self) -> str:
         return f"WIFI:T:WPA;S:{_escaped(self.ssid)};P:{_escaped(self.password)};;"
@@ -31,6 +24,15 @@ class Hotspot:
     @property
     def url(self) -> str:
         return f"http://{ADDRESS}/setup"
+
+
+@cache
+def of_this_setup(name: str) -> Hotspot:
+    """The same until the cache is cleared, even across a restart within the process."""
+    ssid = name.strip()[:NAME_BYTES]
+    while len(_escaped(ssid).encode()) > NAME_BYTES:
+        ssid = ssid[:-1]
+    return Hotspot(ssid.strip() or "Inro", "".join(secrets.choice(LETTERS) for _ in range(LENGTH)))
 
 
 def _escaped(text: str) -> str:
