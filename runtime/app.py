@@ -2,25 +2,27 @@
 
 import logging
 import socket
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from functools import partial
+from typing import Any
 
 from starlette.routing import BaseRoute
 
-from body.language import _, speaking
-from display.scene import Notice
+from body.language import speaking
 from runtime import events
 from runtime.clock import Clock
 from runtime.config.plan import Plan
-from runtime.conversation.conversations import NO_MODEL, Conversations
+from runtime.conversation.conversations import Conversations
 from runtime.conversation.kept import Kept
 from runtime.conversation.mind import Mind
 from runtime.conversation.prefix import NOTES, PrefixKeeper, introduction
 from runtime.conversation.store import MAIN
+from runtime.errors import ConfigError
 from runtime.felt.inner import InnerState
 from runtime.handheld.parts import open_parts
 from runtime.handheld.stage import Stage
+from runtime.providers.types import Health
 from runtime.server.live import Streams
 from runtime.server.sign_in import SignIns
 from runtime.services import Services
@@ -48,6 +50,9 @@ class App:
 
     A chapter may add to `routes`, `mind.toolbox` and `mind.remarkers`. What it gives to `keep`
     runs once all is open. What it adds to `winding_down` closes first, while the rest still runs.
+
+    With a `fault` the device is up only to be mended: of all that is kept, there runs only what
+    its body, its network and its doors need.
     """
 
     def __init__(self, plan: Plan, state: State, stack: AsyncExitStack, clock: Clock) -> None:
@@ -56,6 +61,10 @@ class App:
         self.routes: list[BaseRoute] = []
         self.winding_down = AsyncExitStack()
         self.restart: Callable[[], None] = lambda: None  # close all, and read the config again
+        self.handover: dict[str, Any] = {}  # outlives a restart
+        self.is_service = False
+        self.fault: ConfigError | None = None
+        self.on_health: list[Callable[[Health], None]] = []
         self._stack = stack
         self._kept_running: dict[str, Callable[[], Awaitable[object]]] = {}
 
@@ -71,18 +80,21 @@ class App:
         stack.enter_context(speaking(self.config.agent.language))
         await self._open_board()
         self.stores = await stack.enter_async_context(Stores(self.state, self.clock, self.bus))
-        await self._open_felt()
-        await self._open_mind()
+        with self._not_in_repair():
+            await self._open_felt()
+            await self._open_mind()
         stack.push_async_callback(self.tasks.close)
         stack.push_async_callback(self.winding_down.aclose)  # for a start that fails halfway
         self.body = await Body.open(self)
         self.voice = await Voice.open(self)
         self.hands = await Hands.open(self)
-        self.agenda = await Agenda.open(self)
-        self.positions = await Positions.open(self)
-        self.past = await Past.open(self)
+        with self._not_in_repair():
+            self.agenda = await Agenda.open(self)
+            self.positions = await Positions.open(self)
+            self.past = await Past.open(self)
         self.upkeep = await Upkeep.open(self)
-        self.keeping = await Keeping.open(self)
+        with self._not_in_repair():
+            self.keeping = await Keeping.open(self)
         self.network = await Network.open(self)
         self.setup = await Setup.open(self)
         self.doors = await Doors.open(self, listener, stack)
@@ -90,6 +102,13 @@ class App:
         stack.push_async_callback(self.winding_down.aclose)
         stack.push_async_callback(self.conversations.close)
         self._start()
+
+    @contextmanager
+    def _not_in_repair(self) -> Iterator[None]:
+        before = dict(self._kept_running)
+        yield
+        if self.fault:
+            self._kept_running = before
 
     async def _open_board(self) -> None:
         self.parts = await open_parts(self.plan.board, self.config, self.state.root, self._stack)
@@ -112,11 +131,13 @@ class App:
     async def _open_mind(self) -> None:
         stores, agent = self.stores, self.config.agent
         stack = await self._stack.enter_async_context(AsyncExitStack())
-        self.services = Services(self.plan, stack, self.inner.health)
+        self.services = Services(self.plan, stack, self._report_health)
         if self.parts.simulator:
             self.services.http.event_hooks["request"].append(self.parts.simulator.pass_request)
         self.services.usage = stores.usage
         await self.services.open()
+        if self.fault:  # a key in the environment would otherwise choose these
+            self.services.recogniser = self.services.synthesiser = None
         toolbox = Toolbox(self.inner.tools, stores.audit)
         self.mind = Mind(
             "primary",
@@ -138,15 +159,12 @@ class App:
 
     def _start(self) -> None:
         for name, run in self._kept_running.items():
-            self.tasks.keep(name, run)
+            self.tasks.keep(name, self.keeping.held_back(name, run))
         self.tasks.spawn(self.services.finish_opening())
         self.tasks.spawn(self._feel_the_room())
         self.stage.set(phase="awake")
         self.stage.mark(kept=self.kept.count)
         self.stage.feel(self.inner.snapshot())
-        if not self.services.registry.has_model("primary"):
-            log.warning(NO_MODEL)
-            self.stage.stand(Notice(_("Set me up"), _(NO_MODEL)))
         if missing := self.parts.missing():
             log.info("Missing parts: %s. `inro body` says why.", ", ".join(missing))
 
@@ -155,6 +173,10 @@ class App:
             conversation = await self.stores.conversations.load(MAIN)
             if conversation.messages:
                 self.inner.set_context(MAIN, min(1, self.mind.pressure(conversation, model)))
+
+    def _report_health(self, health: Health) -> None:
+        for listener in (self.inner.health, *self.on_health):
+            listener(health)
 
     def _after_turn(self, event: events.Event) -> None:
         if isinstance(event, events.TurnEnded):

@@ -122,6 +122,7 @@ class Conversations:
         self._compactions: dict[str, asyncio.Task[object]] = {}
         self._stopping = False
         self.make_room: RoomMaker | None = None
+        self.refusal: InroError | None = None  # while there is one, no turn or compaction begins
 
     async def start(self, name: str, incoming: Incoming) -> ActiveTurn:
         """Returns once the message is on the card."""
@@ -135,7 +136,7 @@ class Conversations:
         if incoming.via != "unasked":
             await self._outwait_compaction(name)
         await self._make_way(name, for_owner=incoming.via != "unasked")
-        self._refuse_if_stopping()
+        self._refuse_if_closed()
         self._refuse_if_active(name)
 
         def free() -> None:
@@ -163,7 +164,7 @@ class Conversations:
 
     async def compacting(self, name: str, work: Callable[[], Coroutine[object, None, T]]) -> T:
         """For whoever holds the conversation. What would cancel a turn cancels this."""
-        self._refuse_if_stopping()
+        self._refuse_if_closed()
         task = self._compactions[name] = asyncio.create_task(work())
         try:
             return await task
@@ -240,9 +241,11 @@ class Conversations:
             if not task.cancelling():  # a second cancel would cut its tidying short
                 task.cancel()
 
-    def _refuse_if_stopping(self) -> None:
+    def _refuse_if_closed(self) -> None:
         if self._stopping:
             raise BusyError("Inro is stopping. Send it again after the restart.")
+        if self.refusal:
+            raise self.refusal.with_traceback(None)
 
     def _refuse_if_active(self, name: str) -> None:
         if name in self._active:

@@ -1,12 +1,76 @@
 """Backups, updates and the memory's remote."""
 
+import asyncio
+import os
+import shutil
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
+
+from starlette.routing import Route
+
+from runtime.backup import STAGE
+from runtime.server.later import Later
 
 if TYPE_CHECKING:
     from runtime.app import App
+    from runtime.backup.remote import Remote
+
+Run = Callable[[], Awaitable[object]]
+
+# Of all that is given to `app.keep`, only these run while a new release is on trial.
+DURING_A_TRIAL = ("senses", "simulator", "keyboard's release", "update's trial")
 
 
 class Keeping:
+    def __init__(self) -> None:
+        self.settled = asyncio.Event()  # clear while an update may still be taken back
+        self.settled.set()
+        self.remote: Remote | None = None
+
     @classmethod
     async def open(cls, app: "App") -> Self:
-        return cls()
+        keeping = cls()
+        keeping._follow_update(app)
+        if os.path.lexists(left := app.state.root / STAGE):  # by a backup that was cut off
+            await asyncio.to_thread(shutil.rmtree, left, ignore_errors=True)
+        if address := app.config.memory.remote:
+            from runtime.backup import pushing, remote
+
+            keeping.remote = remote.Remote(app.state.root, address)
+            app.keep("memory's remote", partial(pushing.keep_pushed, app, keeping.remote))
+
+        def routes() -> list[Route]:
+            from runtime.server import backup_routes
+
+            return backup_routes.routes(app.plan.places, keeping.remote)
+
+        app.routes.append(Later(routes, "/api/backup"))
+        return keeping
+
+    def held_back(self, name: str, run: Run) -> Run:
+        async def after_the_trial() -> None:
+            await self.settled.wait()
+            await run()
+
+        return run if self.settled.is_set() or name in DURING_A_TRIAL else after_the_trial
+
+    def _follow_update(self, app: "App") -> None:
+        if not (file := _journal_beside(app.state.root)):
+            return
+        from runtime.update import journal, trial
+
+        if entry := journal.read(file):
+            if entry.on_trial:
+                trial.begin(app, self.settled)
+            app.keep("update's trial", partial(trial.see_through, app, file, entry, self.settled))
+
+
+def _journal_beside(state: Path) -> Path | None:
+    """Only the installed services' state folders have one."""
+    for folder in (state, state.parent):
+        if folder.match("var/lib/inro") or folder.match("var/lib/inro-agents"):
+            file = folder.with_name("inro-update") / "journal.json"
+            return file if file.exists() else None
+    return None

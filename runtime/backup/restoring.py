@@ -1,0 +1,223 @@
+"""`inro restore`: unpack and check beside the data, then swap in steps that can be run again."""
+
+import fcntl
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from runtime.backup import SET_ASIDE, UNPACKED, settings
+from runtime.backup.account import as_owner_of
+from runtime.backup.archive import Archive
+from runtime.backup.sealing import DamagedError
+from runtime.backup.staging import OF_THE_BOARD
+from runtime.config import edit
+from runtime.config.places import SERVICE_STATE, Places
+from runtime.config.plan import make_plan
+from runtime.errors import BusyError, ConfigError, InroError
+from runtime.memory.files import flush
+from runtime.state import State, write_durably
+from runtime.update import system
+
+Say = Callable[[str], None]
+
+# In place of the format's number, this stops any release from starting on half a state.
+HALFWAY = b"A restore was cut off. Run: inro restore --finish\n"
+RUNNING = "Inro is running on {}. Stop it, and restore again. Nothing was changed."
+
+
+def restore(
+    places: Places, file: Path, force: bool, passphrase: Callable[[], str], say: Say
+) -> None:
+    state, work = places.state, places.state / UNPACKED
+    _check_rights(places)
+    with file.open("rb") as opened:
+        archive = Archive(opened, passphrase)
+        with as_owner_of(state):
+            _check_way(places, file, force)
+        state.mkdir(0o750, parents=True, exist_ok=True)
+        with _alone(state, "Another restore is under way. Wait for it."):
+            with as_owner_of(state):
+                _unpack(archive, places)
+            try:
+                aside = _swap(places)
+            finally:
+                with as_owner_of(state):
+                    if not (work / "ready").exists():
+                        shutil.rmtree(work, ignore_errors=True)
+    say(f"Restored the backup of {archive.about.made}.")
+    _report(places, aside, say)
+
+
+def finish(places: Places, say: Say) -> None:
+    if not (places.state / UNPACKED / "ready").exists():
+        raise InroError("No restore was cut off here. Give the backup's FILE.")
+    with _alone(places.state, "The restore is still under way. Wait for it."):
+        _report(places, _swap(places), say)
+
+
+def _check_rights(places: Places) -> None:
+    if places.state == SERVICE_STATE and os.geteuid() != 0:
+        raise InroError("Restoring the installed service needs root. Run it again with sudo.")
+
+
+def _check_way(places: Places, file: Path, force: bool) -> None:
+    state = places.state
+    if (state / UNPACKED / "ready").exists():
+        raise InroError("An earlier restore was cut off. First run: inro restore --finish")
+    if state != SERVICE_STATE and State(state).daemon_url():
+        raise BusyError(RUNNING.format(state))
+    if not force and (_own_entries(state) or places.config.exists()):
+        sudo = "sudo " if state == SERVICE_STATE else ""
+        raise InroError(
+            f"{_describe(places)} To replace it, run: {sudo}inro restore --force {file}\n"
+            f"What is there is then set aside in {state / SET_ASIDE}, not deleted."
+        )
+
+
+def _describe(places: Places) -> str:
+    if not (database := State(places.state).database).exists():
+        there = places.state if _own_entries(places.state) else places.config
+        return f"{there} is in use already, with no conversation."
+    try:
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
+            (count,) = db.execute("SELECT count(*) FROM messages").fetchone()
+    except sqlite3.Error:
+        return f"{places.state} holds an agent whose conversations cannot be read."
+    if not count:
+        return f"{places.state} holds a new agent, as a first start makes it, with no messages."
+    return f"{places.state} holds an agent with {count:,} message{'s' * (count != 1)}."
+
+
+def _own_entries(folder: Path) -> list[Path]:
+    return [entry for entry in folder.glob("*") if entry.name not in OF_THE_BOARD]
+
+
+@contextmanager
+def _alone(path: Path, refusal: str) -> Iterator[None]:
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BusyError(refusal) from None
+        yield
+    finally:
+        os.close(handle)
+
+
+def _unpack(archive: Archive, places: Places) -> None:
+    work = places.state / UNPACKED
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir(0o750)
+    try:
+        archive.unpack(work)
+        _check_contents(work / "state", archive.about.state_format)
+        if (config := work / "config.toml").is_file():
+            _check_writable(places.config)
+            fitted = settings.fit(config.read_bytes(), places.config, places.state, work / "state")
+            write_durably(config, fitted, 0o600)
+        system.flush(work)
+    except BaseException:
+        shutil.rmtree(work, ignore_errors=True)
+        raise
+
+
+def _check_writable(config: Path) -> None:
+    folder = next(parent for parent in config.resolve().parents if parent.exists())
+    if not os.access(folder, os.W_OK):
+        raise InroError(f"Cannot write {config}. Check its folder's owner. Nothing was changed.")
+
+
+def _check_contents(state: Path, state_format: int) -> None:
+    for name in ("format", "token", "seed.key"):
+        if not (state / name).is_file():
+            raise DamagedError(f"it has no {name}")
+    if (state / "format").read_bytes().decode("utf-8-sig", "replace").strip() != str(state_format):
+        raise DamagedError("its format is not the one that it says")
+    if (database := State(state).database).exists():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(database)) as db:
+            if db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
+                return
+        raise DamagedError("inro.db cannot be read")
+
+
+@contextmanager
+def _service_stopped(state: Path) -> Iterator[None]:
+    if state != SERVICE_STATE or os.geteuid() != 0:
+        yield
+        return
+    with system.System(Path("/")).locked(wait=False):  # an update would take the restore back
+        system.run("systemctl", "stop", system.MAIN_UNIT)
+        try:
+            yield
+        finally:
+            system.run("systemctl", "start", "--no-block", system.MAIN_UNIT)
+
+
+def _swap(places: Places) -> Path:
+    """The state folder is a mount point, so its entries move one by one."""
+    state, work = places.state, places.state / UNPACKED
+    with _service_stopped(state), as_owner_of(state):
+        (state / "lock").touch()
+        with _alone(state / "lock", RUNNING.format(state)):
+            if not (work / "ready").exists():
+                write_durably(work / "ready", _new_name(state).encode(), 0o640)
+            aside = state / SET_ASIDE / (work / "ready").read_text()
+            if not (work / "cleared").exists():
+                _set_aside(places, aside)
+                write_durably(work / "cleared", b"", 0o640)
+            _move_in(places, work)
+            (work / "ready").unlink()
+            flush(work)
+            shutil.rmtree(work)
+            for folder in (aside / "state", aside, aside.parent):
+                with suppress(OSError):  # unless something was there
+                    folder.rmdir()
+    return aside
+
+
+def _new_name(state: Path) -> str:
+    name = time.strftime("%Y-%m-%d-%H%M%S")
+    while (state / SET_ASIDE / name).exists():  # a board with no clock repeats its times
+        name += "+"
+    return name
+
+
+def _set_aside(places: Places, aside: Path) -> None:
+    marker = places.state / "format"
+    (aside / "state").mkdir(0o750, parents=True, exist_ok=True)
+    if marker.exists() and (old := marker.read_bytes()) != HALFWAY:
+        write_durably(aside / "state/format", old, 0o644)
+    write_durably(marker, HALFWAY, 0o644)
+    if places.config.exists():
+        write_durably(aside / "config.toml", places.config.read_bytes(), 0o600)
+    for entry in _own_entries(places.state):
+        if entry != marker and entry != places.config:
+            entry.rename(aside / "state" / entry.name)
+    system.flush(places.state)
+
+
+def _move_in(places: Places, work: Path) -> None:
+    for entry in _own_entries(work / "state"):
+        if entry.name != "format":
+            entry.rename(places.state / entry.name)
+    if (config := work / "config.toml").is_file():
+        like = places.config if places.config.exists() else places.state / "token"
+        edit.write(places.config, config.read_bytes(), like)
+    system.flush(places.state)
+    write_durably(places.state / "format", (work / "state/format").read_bytes(), 0o644)
+
+
+def _report(places: Places, aside: Path, say: Say) -> None:
+    with as_owner_of(places.state):
+        if aside.exists():
+            say(f"What was here is in {aside}. Delete it when you no longer want it.")
+        try:
+            if places.config.exists():
+                make_plan(places)
+        except ConfigError as error:
+            say(f"The config needs a change for this machine: {error}")

@@ -1,0 +1,76 @@
+"""`inro backup`: through the daemon when it runs, since only it may read seed.key."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from runtime.backup import archive, sealing, staging
+from runtime.backup.account import as_owner_of
+from runtime.backup.remote import NOT_SET, Remote
+from runtime.cli.client import Client, _checked, _explaining
+from runtime.config.load import load_config
+from runtime.config.places import Places
+from runtime.errors import ConfigError, InroError, InvalidInputError
+from runtime.memory.files import flush
+from runtime.state import State
+
+
+class _BackupClient(Client):
+    def archive(self) -> Iterator[bytes]:
+        with _explaining(), self._http.stream("POST", "/api/backup") as response:
+            yield from _checked(response).iter_bytes()
+
+
+def save(places: Places, file: Path, passphrase: str | None) -> None:
+    file = file.resolve()
+    if file.is_relative_to(places.state.resolve()) or (file.exists() and not file.is_file()):
+        raise InvalidInputError(f"Give a plain file outside {places.state}.")
+    if passphrase is not None:
+        sealing.checked(passphrase)
+    if not os.access(file.parent, os.W_OK):
+        raise InvalidInputError(f"Cannot write in {file.parent}. Check the path and its owner.")
+    handle, name = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
+    try:
+        with open(handle, "wb") as draft:
+            with as_owner_of(places.state):
+                chunks = _chunks(places)
+                draft.writelines(sealing.seal(chunks, passphrase) if passphrase else chunks)
+            draft.flush()
+            os.fsync(handle)
+        Path(name).replace(file)
+        flush(file.parent)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def _chunks(places: Places) -> Iterator[bytes]:
+    if (state := State(places.state)).daemon_url():
+        yield from _BackupClient(state).archive()
+        return
+    with staging.staged(places) as folder:
+        yield from archive.pack(folder, datetime.now(UTC), None)
+
+
+def push(places: Places, say: Callable[[str], None]) -> None:
+    with as_owner_of(places.state):
+        status = _push(places)
+    if status["public_key"]:
+        say(f"This device's SSH key. Give it write access there:\n\n{status['public_key']}\n")
+    if status["trouble"]:
+        raise InroError(status["trouble"])
+    say(f"Memory is pushed to {status['address']}, one branch for each position.")
+
+
+def _push(places: Places) -> Any:
+    if (state := State(places.state)).daemon_url():
+        return Client(state).call("POST", "/api/backup/remote").json()
+    if not (address := load_config(places).memory.remote):
+        raise ConfigError(NOT_SET)
+    with state.held():
+        return msgspec.to_builtins(asyncio.run(Remote(state.root, address).push(again=True)))

@@ -1,0 +1,83 @@
+"""Backups, and the memory's remote."""
+
+import asyncio
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from runtime.config.places import Places
+from runtime.errors import BusyError, NotFoundError
+from runtime.server.bodies import json_response, read_json
+
+if TYPE_CHECKING:
+    from runtime.backup.remote import Remote
+
+
+class Backup(Struct, forbid_unknown_fields=True):
+    passphrase: str | None = None  # with one, the archive is encrypted
+
+
+class _Download(Response):
+    """Holds the still copy for as long as it is being sent, however that ends."""
+
+    def __init__(self, places: Places, passphrase: str | None, alone: asyncio.Lock) -> None:
+        self._places, self._passphrase, self._alone = places, passphrase, alone
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        from runtime.backup import archive, staging
+
+        if self._alone.locked():
+            raise BusyError("A backup is being made. Wait for it to end.")
+        stack, now = ExitStack(), datetime.now(UTC)
+        name = f"inro-{now:%Y-%m-%d}.tar.gz{'.sealed' if self._passphrase else ''}"
+        headers = {
+            "Content-Disposition": f'attachment; filename="{name}"',
+            "Cache-Control": "no-store",
+        }
+        async with self._alone:
+            try:
+                folder = await asyncio.to_thread(stack.enter_context, staging.staged(self._places))
+                chunks = archive.pack(folder, now, self._passphrase)
+                response = StreamingResponse(chunks, 200, headers, "application/octet-stream")
+                await response(scope, receive, send)
+            finally:
+                await asyncio.to_thread(stack.close)
+
+
+def routes(places: Places, remote: "Remote | None") -> list[Route]:
+    alone = asyncio.Lock()
+
+    def the_remote() -> "Remote":
+        from runtime.backup.remote import NOT_SET
+
+        if remote is None:
+            raise NotFoundError(NOT_SET)
+        return remote
+
+    async def backup(request: Request) -> Response:
+        """The whole agent as one archive, with its keys."""
+        from runtime.backup.sealing import checked
+
+        if (passphrase := (await read_json(request, Backup)).passphrase) is not None:
+            checked(passphrase)
+        return _Download(places, passphrase, alone)
+
+    async def status(request: Request) -> Response:
+        """The memory's Git remote, this device's SSH key, and why the last push failed."""
+        return json_response(the_remote().status)
+
+    async def push(request: Request) -> Response:
+        """Push memory to its Git remote now."""
+        return json_response(await the_remote().push(again=True))
+
+    return [
+        Route("/api/backup", backup, methods=["POST"]),
+        Route("/api/backup/remote", status),
+        Route("/api/backup/remote", push, methods=["POST"]),
+    ]

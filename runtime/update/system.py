@@ -1,0 +1,107 @@
+"""The installed package's folders and services, under a root folder."""
+
+import fcntl
+import os
+import shutil
+import stat
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from runtime.errors import BusyError, InroError
+from runtime.update.release import RefusedError, read_key
+
+MAIN_UNIT = "inro.service"
+SPARE_BYTES = 32 * 2**20  # for the daemon and the system to go on with
+
+
+def run(*command: str | Path, **options: Any) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
+    if done.returncode:
+        said = done.stderr.strip().partition("\n")[0].rstrip(".") or f"status {done.returncode}"
+        raise InroError(f"{command[0]} failed: {said}.")
+    return done.stdout
+
+
+def flush(folder: Path) -> None:
+    """Its whole file system, which is far quicker on a card than each file in turn."""
+    run("sync", "--file-system", folder)
+
+
+def point(link: Path, target: str | Path) -> None:
+    draft = link.with_name(f".{link.name}.new")
+    draft.unlink(missing_ok=True)
+    draft.symlink_to(target)
+    draft.replace(link)
+    flush(link.parent)
+
+
+def read_untrusted(file: Path) -> str:
+    """The start of a plain file in a daemon's folder. Anything else reads as empty."""
+    try:
+        with open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:
+            plain = stat.S_ISREG(os.fstat(opened.fileno()).st_mode)
+            return opened.read(256).decode(errors="replace") if plain else ""
+    except OSError:
+        return ""
+
+
+def check_room(*needs: tuple[Path, int]) -> None:
+    for folder, _ in needs:
+        device = folder.stat().st_dev
+        needed = SPARE_BYTES + sum(size for other, size in needs if other.stat().st_dev == device)
+        if (free := shutil.disk_usage(folder).free) < needed:
+            raise RefusedError(
+                f"There is too little room in {folder}: {needed >> 20} MB are needed, and "
+                f"{free >> 20} MB are free. Make room."
+            )
+
+
+class System:
+    def __init__(self, root: Path) -> None:
+        self.root, self.library = root, root / "usr/lib/inro"
+        self.link, self.releases = self.library / "venv", self.library / "releases"
+        self.folder = root / "var/lib/inro-update"
+        self.journal = self.folder / "journal.json"
+        self.known_good = self.folder / "known-good"  # the units run this, never the release tried
+        on_card = (self.library / "card").exists()  # there only the data partition has grown
+        self.work = root / "data/inro-update" if on_card else self.folder / "work"
+        self.incoming = self.work / "incoming.inro"
+        self._state, self._agents = root / "var/lib/inro", root / "var/lib/inro-agents"
+
+    def keys(self) -> list[bytes]:
+        own = self.root / "etc/inro-update"
+        files = [*self.root.glob("usr/share/inro/keys/*.pub"), *own.glob("*.pub")]
+        if not files:
+            raise RefusedError(
+                f"This device trusts no release key yet. Copy the maker's public key to {own}/"
+                "NAME.pub, or give its line as update_key in inro.toml on the boot partition."
+            )
+        return [read_key(file) for file in files]
+
+    def data(self) -> dict[str, Path]:
+        """The folders that a daemon can change, by the name of their snapshot."""
+        folders = {"state": self._state, "config": self.root / "etc/inro", "agents": self._agents}
+        return {name: folder.resolve() for name, folder in folders.items() if folder.is_dir()}
+
+    def units(self) -> list[str]:
+        options = ("--plain", "--no-legend", "--full", "--state=active,activating,reloading")
+        rows = run("systemctl", "list-units", *options, "inro@*.service").splitlines()
+        return [MAIN_UNIT, *(row.split()[0] for row in rows if row.strip())]
+
+    def state_of(self, unit: str) -> Path:
+        name = unit.removeprefix("inro@").removesuffix(".service")
+        return self._state if unit == MAIN_UNIT else self._agents / name
+
+    @contextmanager
+    def locked(self, wait: bool) -> Iterator[None]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.chmod(0o755)  # daemons read the journal
+        with open(os.open(self.folder / "lock", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            except BlockingIOError:
+                raise BusyError("An update is under way. Wait for it to end.") from None
+            yield
