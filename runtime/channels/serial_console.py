@@ -37,6 +37,7 @@ class SerialConsole:
     ) -> None:
         self._port, self._conversations, self._consent = port, conversations, consent
         self._reports = reports
+        self.on_use: Callable[[], None] = lambda: None
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._line: list[str] = []
         self._ahead: list[str] = []  # typed or pasted during a reply
@@ -72,6 +73,7 @@ class SerialConsole:
                 self._start(self._unlock)
             return
         self._unlocked_until = now + IDLE_SECONDS
+        self.on_use()
         if busy:
             if key == CTRL_C and self._work:
                 self._ahead = []
@@ -125,7 +127,9 @@ class SerialConsole:
             await self._consent.require(
                 _("Unlock the console?"), _("The attached computer asks to chat.")
             )
-        except RefusalError:
+        except RefusalError as refusal:
+            if refusal.kind == "refused_by_state":
+                self._write("The device cannot ask now. If it is locked, unlock it first.\n")
             self._write("Still locked. Press Enter to ask again.\n")
             return
         finally:

@@ -1,5 +1,98 @@
 """Sign-ins and the PIN."""
 
+import sys
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from runtime.cli.common import json_option, places, places_options, show, table
+from runtime.state import State
+
+
+def _ask(method: str, path: str, **options: Any) -> Any:
+    """Through the daemon alone: a member of the group inro may read its folder, but not write."""
+    from runtime.cli.client import Client
+
+    return Client(State(places().state)).call(method, path, **options).json()
+
+
+@click.command()
+@click.option("--cable", is_flag=True, help="For the computer on the USB cable.")
+@click.option("--network", is_flag=True, help="For a phone or computer on the local network.")
+@places_options
+def link(cable: bool, network: bool) -> None:
+    """Print a new link that signs a browser in, once."""
+    if cable and network:
+        raise click.UsageError("Give --cable or --network, not both.")
+    over = "cable" if cable else "network" if network else None
+    made = _ask("POST", "/api/link", json={"over": over})
+    click.echo(made["link"])
+    for other in made.get("others", ()):
+        click.echo(f"If that name is not found: {other}", err=True)
+
+
+@click.group("sign-ins")
+@places_options
+def sign_ins() -> None:
+    """The browsers that are signed in."""
+
+
+@sign_ins.command("list")
+@json_option
+@places_options
+def list_sign_ins(as_json: bool) -> None:
+    """List them, the newest first."""
+
+    def as_text(answer: Any) -> str:
+        rows = [
+            (row["id"], f"{datetime.fromtimestamp(row['time']):%Y-%m-%d %H:%M}", row["label"])
+            for row in answer["sign_ins"]
+        ]
+        return table(("Id", "Since", "Browser"), rows) if rows else "No browser is signed in."
+
+    show(_ask("GET", "/api/sign-ins"), as_json, as_text)
+
+
+@sign_ins.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--all", "every", is_flag=True, help="Every browser.")
+@places_options
+def revoke(ids: tuple[str, ...], every: bool) -> None:
+    """Sign browsers out, at once."""
+    if bool(ids) == every:
+        raise click.UsageError("Give the ids from `inro sign-ins list`, or --all.")
+    for short in ids or [row["id"] for row in _ask("GET", "/api/sign-ins")["sign_ins"]]:
+        _ask("DELETE", f"/api/sign-ins/{quote(short, safe='', errors='replace')}")
+        click.echo(f"Signed {short} out.")
+
+
+@click.group()
+@places_options
+def pin() -> None:
+    """The PIN that guards the buttons."""
+
+
+@pin.command("set")
+@places_options
+def set_pin() -> None:
+    """Set or change it. It is asked for, or read from standard input."""
+    _ask("GET", "/api/pin")  # fail before the typing, if the daemon is not there
+    if sys.stdin.isatty():
+        digits = click.prompt("New PIN, 4 to 8 digits", hide_input=True, confirmation_prompt=True)
+    else:
+        digits = sys.stdin.buffer.readline(100).decode("utf-8-sig", "replace")
+    note = _ask("PUT", "/api/pin", json={"pin": digits})["note"]
+    click.echo(f"The PIN is set. If you forget it, run: inro pin clear\n{note}")
+
+
+@pin.command()
+@places_options
+def clear() -> None:
+    """Lift it, and unlock the device. The old PIN is not needed."""
+    _ask("DELETE", "/api/pin")
+    click.echo("No PIN is set now.")
+
+
+COMMANDS: tuple[click.Command, ...] = (link, sign_ins, pin)

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from body.consent import Consent
 from body.keyboard import Keyboard
@@ -16,6 +17,9 @@ from runtime.handheld.preferences import Dials
 from runtime.handheld.stage import Stage
 from runtime.voice.speech import Speech
 from runtime.voice.talk import Talk
+
+if TYPE_CHECKING:
+    from runtime.handheld.pin_lock import PinLock
 
 UNLOCK_SECONDS = 3.0  # from the double tap to the start of the long hold
 LAST_TAP_SECONDS = 0.6  # a press sooner after three taps is a quick hand in the menu
@@ -37,6 +41,8 @@ class Controls:
     interrupt: Callable[[], object]
     on_press: Callable[[], None]
     claims: list[Callable[[], Handler | None]] = field(default_factory=list)  # such as an alarm's
+    pin: "PinLock | None" = None
+    on_down: Callable[[], None] = lambda: None  # at every press, even in a pocket
     _presses: dict[str, tuple[Handler, float]] = field(default_factory=dict)
     _unlock_until: float = 0.0
     _third_tap_until: float = 0.0
@@ -45,7 +51,8 @@ class Controls:
 
     def wants_double(self, name: str) -> bool:
         handler = self._presses[name][0]
-        return handler == self._locked or (handler == self._at_rest and name == "talk")
+        at_rest = handler == self._at_rest and name == "talk"
+        return at_rest or handler in (self._locked, self._guarded)
 
     def on_gesture(self, name: str, gesture: Gesture) -> None:
         if gesture == "down":
@@ -58,14 +65,20 @@ class Controls:
             if self.parts.screen:
                 self.parts.screen.touch()
             self.speech.hush(for_now=handler == self._answering)
-            if handler != self._locked:
-                self.on_press()
+            self.on_down()
+            if handler not in (self._locked, self._guarded, self._on_pad):
+                self._used()
         self._presses[name][0](name, gesture)
 
     def on_wake_word(self) -> None:
         """It works under the pocket lock, which guards only against the buttons."""
-        self.on_press()
+        self._used()
         self._make_way()
+
+    def _used(self) -> None:
+        self.on_press()
+        if self.pin:
+            self.pin.used()
 
     def _make_way(self) -> None:
         self.speech.stop()
@@ -75,9 +88,13 @@ class Controls:
     def _meaning(self) -> Handler:
         if self.keyboard.busy:
             return self._typing
-        for claim in self.claims:
-            if handler := claim():
-                return handler
+        pin = self.pin if self.pin and self.pin.locked else None
+        if not pin or self.stage.scene.prompt:  # under the PIN, only an alarm takes a press
+            for claim in self.claims:
+                if handler := claim():
+                    return handler
+        if pin:
+            return self._on_pad if pin.pad.is_open else self._guarded
         if self.dials.now.locked:
             return self._locked
         if self.consent.asking:
@@ -99,19 +116,36 @@ class Controls:
         elif gesture == "tap":
             self.stage.notify(Notice(_("Locked"), _("Tap twice, then hold.")))
 
+    def _guarded(self, name: str, gesture: Gesture) -> None:
+        assert self.pin
+        if gesture == "double_tap" and self.pin.locked:
+            self.pin.begin()
+        elif gesture in ("tap", "hold") and self.pin.locked:
+            self.pin.explain()
+
+    def _on_pad(self, name: str, gesture: Gesture) -> None:
+        assert self.pin
+        if gesture == "long_hold":
+            self.pin.pad.close()
+        else:
+            self._steer(self.pin.pad, name, gesture)
+
     def _answering(self, name: str, gesture: Gesture) -> None:
         if gesture in ("tap", "hold"):
             self.consent.answer(gesture == "hold", self._presses[name][1])
 
     def _in_menu(self, name: str, gesture: Gesture) -> None:
+        self._steer(self.navigator, name, gesture)
+
+    def _steer(self, navigator: Navigator, name: str, gesture: Gesture) -> None:
         if gesture not in ("tap", "hold"):
             return
         if name == "menu":
-            (self.navigator.next if gesture == "tap" else self.navigator.close)()
+            (navigator.next if gesture == "tap" else navigator.close)()
         elif gesture == "tap" and "menu" not in self.parts.buttons:
-            self.navigator.next()
+            navigator.next()
         else:
-            self.navigator.choose()
+            navigator.choose()
 
     def _third_tap(self, name: str, gesture: Gesture) -> None:
         """The double tap has opened the menu already, so that it never waits for this."""

@@ -36,6 +36,7 @@ class Pages:
     report: Report
     tasks: Supervisor
     extra: list[Page] = field(default_factory=list)  # entries of other areas, which go first
+    rare: list[Page] = field(default_factory=list)  # and those that go near the end
 
     def open(self) -> None:
         self.navigator.open(_("Menu"), self._main)
@@ -54,6 +55,7 @@ class Pages:
             self._leads_to("USB", self._usb, _(MODE_WORDS[self.deeds.actions.gadget.mode])),
             Entry(_("Start afresh"), self._later(self.conversations.start_afresh, MAIN)),
             Entry(_("Status"), self._status),
+            *(entry for page in self.rare for entry in page()),
             self._leads_to(_("Power"), self._power),
         ]
 

@@ -1,5 +1,7 @@
 """What the owner sets on the device itself. It outlasts a restart."""
 
+from collections.abc import Callable
+
 import msgspec
 
 from runtime.database import Database
@@ -27,7 +29,8 @@ class Dials:
     ) -> None:
         self.now = Preferences()
         self._database, self._stage, self._speech, self._tasks = database, stage, speech, tasks
-        self._talk = talk
+        self._talk, self._guarded = talk, False
+        self.on_pocket_lock: Callable[[], None] = lambda: None
 
     async def open(self) -> None:
         rows = await self._database.query("SELECT value FROM settings WHERE name = 'preferences'")
@@ -38,8 +41,15 @@ class Dials:
         value = msgspec.json.encode(self.now).decode()
         save = self._database.query("REPLACE INTO settings VALUES ('preferences', ?)", value)
         self._tasks.spawn(save)
+        if changes.get("locked"):
+            self.on_pocket_lock()
+
+    def guard(self, guarded: bool) -> None:
+        """Under the PIN the microphone is closed, and it counts as locked, whatever is set."""
+        self._guarded = guarded
+        self._apply(self.now)
 
     def _apply(self, now: Preferences) -> None:
         self.now, self._speech.player.gain = now, now.gain
-        self._talk.set_muted(now.muted)
-        self._stage.mark(muted=now.muted, silent=now.silent, locked=now.locked)
+        self._talk.set_muted(now.muted or self._guarded)
+        self._stage.mark(muted=now.muted, silent=now.silent, locked=now.locked or self._guarded)

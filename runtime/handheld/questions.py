@@ -26,7 +26,8 @@ class Questions:
             )
         if self.stage.scene.marks.locked:
             raise RefusalError(
-                "refused_by_state", "This needs consent. Ask the owner to lift the pocket lock."
+                "refused_by_state",
+                "This needs consent. Ask the owner to lift the pocket lock, or enter the PIN.",
             )
         return screen.pages(self._prompt(question))
 

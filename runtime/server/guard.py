@@ -1,17 +1,21 @@
 """Before any route: our own Host, our own Origin, and a token."""
 
+import asyncio
 import ipaddress
 import re
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 
 from starlette.datastructures import Headers
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from runtime.server.bodies import error_response
+from runtime.server.listeners import HOTSPOT
 from runtime.server.sign_in import SIGN_IN, bearer
 
-_OPEN = re.compile(rf"/|/healthz|/static/.*|{SIGN_IN}")  # signing in checks its own code
+# Signing in checks its own codes, and /peer its own signatures.
+_OPEN = re.compile(rf"/|/setup|/healthz|/static/.*|/peer|{SIGN_IN}(/code|/hotspot)?")
 _HEADERS = [
     (b"cache-control", b"no-store"),
     (b"x-content-type-options", b"nosniff"),
@@ -23,23 +27,50 @@ _HEADERS = [
 ]
 
 
+Streaming = Callable[[str, Callable[[], None]], AbstractContextManager[None]]
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, allows: Callable[[str], bool], hosts: Iterable[str]) -> None:
-        self._app, self._allows = app, allows
+    """`streaming` is given a stream's token, and the way to end it should that be revoked."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        allows: Callable[[str], bool],
+        hosts: Iterable[str],
+        streaming: Streaming = lambda secret, end: nullcontext(),
+    ) -> None:
+        self._app, self._allows, self._streaming = app, allows, streaming
         self._hosts = {"localhost", "127.0.0.1", "::1", *(host.lower() for host in hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unwatched = not _OPEN.fullmatch(scope["path"])
+
         async def send_with_headers(message: Message) -> None:
+            nonlocal unwatched
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
+            elif unwatched and message.get("more_body"):
+                unwatched = False
+                secret = bearer(Headers(scope=scope).get("authorization", ""))
+                stack.enter_context(self._streaming(secret, lambda: revoked.reschedule(0)))
             await send(message)
 
-        await (self._refusal(scope) or self._app)(scope, receive, send_with_headers)
+        try:
+            async with asyncio.timeout(None) as revoked:
+                with ExitStack() as stack:
+                    await (self._refusal(scope) or self._app)(scope, receive, send_with_headers)
+        except TimeoutError:
+            if not revoked.expired():
+                raise
+            await send({"type": "http.response.body"})
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         if not self._is_ours(host, scope["server"][0]):
+            if tuple(scope["server"]) == (HOTSPOT, 80):  # such as a phone's probe for a portal
+                return RedirectResponse(f"http://{HOTSPOT}/setup", 302)
             message = "That Host is not this device. Add its name to hosts under [server]."
             return error_response(403, "foreign_host", message)
         if headers.get("origin", f"http://{host}").lower() not in (

@@ -3,11 +3,12 @@
 import asyncio
 import errno
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from runtime.config.load import split_address
 from runtime.errors import InroError
@@ -36,11 +37,32 @@ def url_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
-    """Not Server.serve: that takes over the signals, and wakes ten times a second."""
+async def serving(
+    app: ASGIApp,
+    listener: socket.socket,
+    admits: Callable[[socket.socket], bool] = lambda connection: True,
+) -> AsyncIterator[Callable[[list[socket.socket]], Coroutine[object, None, None]]]:
+    """Gives the way to serve further listeners.
+
+    Not Server.serve: that takes over the signals, and wakes ten times a second.
+    """
+
+    class Admitting(H11Protocol):
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            if not admits(transport.get_extra_info("socket")):
+                transport.abort()
+
+    async def serve_too(listeners: list[socket.socket]) -> None:
+        earlier = server.servers
+        try:
+            await server.startup(listeners)
+        finally:
+            server.servers += earlier
+
     config = uvicorn.Config(
         app,
-        http="h11",
+        http=Admitting,
         ws="none",
         lifespan="off",
         interface="asgi3",
@@ -55,6 +77,6 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     server.lifespan = config.lifespan_class(config)
     await server.startup([listener])
     try:
-        yield
+        yield serve_too
     finally:
         await asyncio.shield(server.shutdown())

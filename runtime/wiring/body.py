@@ -1,6 +1,5 @@
 """The senses, consent, the body's actions, and the serial console."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -21,6 +20,7 @@ from runtime.tools.body import body_tool
 
 if TYPE_CHECKING:
     from runtime.app import App
+    from runtime.channels.serial_console import SerialConsole
 
 GADGET_SERIAL = "/dev/ttyGS0"
 
@@ -32,6 +32,7 @@ class Body:
     keyboard: Keyboard
     deeds: Deeds
     report: Report
+    console: "SerialConsole | None" = None
 
     @classmethod
     async def open(cls, app: "App") -> Self:
@@ -57,12 +58,12 @@ class Body:
             app.kept.set_offline(feeling.bearer is False)
 
         port = usb.serial or (not parts.simulator and parts.gadget.mode and GADGET_SERIAL)
-        lock_console = _open_console(app, Path(port), consent, report) if port else None
+        console = _open_console(app, Path(port), consent, report) if port else None
 
         def host_changed(attached: bool) -> None:
             keyboard.stop()
-            if lock_console and not attached:
-                lock_console()
+            if console and not attached:
+                console.lock()
             if attached:
                 app.tasks.spawn(host.release_all())
 
@@ -73,11 +74,10 @@ class Body:
         app.keep("keyboard's release", host.release_all)
         app.winding_down.push_async_callback(host.release_all)
         app.winding_down.callback(keyboard.stop)
-        return cls(care, consent, keyboard, deeds, report)
+        return cls(care, consent, keyboard, deeds, report, console)
 
 
-def _open_console(app: "App", port: Path, consent: Consent, report: Report) -> Callable[[], None]:
-    """Returns how to lock it."""
+def _open_console(app: "App", port: Path, consent: Consent, report: Report) -> "SerialConsole":
     from device.serial_port import SerialPort
     from runtime.channels.serial_console import SerialConsole
     from runtime.cli.body_text import body_text
@@ -92,4 +92,4 @@ def _open_console(app: "App", port: Path, consent: Consent, report: Report) -> C
     reports = {"/status": status, "/body": body}
     console = SerialConsole(SerialPort(port), app.conversations, consent, reports)
     app.keep("serial console", console.run)
-    return console.lock
+    return console

@@ -1,29 +1,43 @@
 """Where the API is served, and who is let in."""
 
 import socket
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from starlette.routing import BaseRoute
+
+from body.language import _
 from runtime.config.load import split_address
+from runtime.handheld.menu import Entry
 from runtime.server import conversation_routes, device_routes, felt_routes, store_routes
 from runtime.server.api import api
 from runtime.server.guard import Guard
+from runtime.server.later import Later
+from runtime.server.listeners import ANY, CABLE, HOTSPOT, Listeners
 from runtime.server.serving import serving, url_of
-from runtime.server.sign_in import SignIns
+from runtime.server.sign_in import SIGN_IN, SignIns
 
 if TYPE_CHECKING:
     from runtime.app import App
+    from runtime.server.codes import Codes
+
+USB_CONTROLLERS = Path("/sys/class/udc")
 
 
-@dataclass(frozen=True)
 class Doors:
-    sign_ins: SignIns
+    def __init__(self, app: "App", listener: socket.socket) -> None:
+        self._app, self.pin = app, app.hands.pin
+        self.sign_ins = SignIns(app.state.token(), app.stores.database, url_of(listener))
+        self._listeners = Listeners(listener, app.config.server.usb, self._hotspot_is_open)
+        self.sign_ins.urls = self._listeners.urls
 
     @classmethod
     async def open(cls, app: "App", listener: socket.socket, stack: AsyncExitStack) -> Self:
-        url, server = url_of(listener), app.config.server
-        sign_ins = SignIns(app.state.token(), app.stores.database, url)
+        doors, server = cls(app, listener), app.config.server
+        sign_ins = doors.sign_ins
         await sign_ins.open()
         app.routes += [
             *conversation_routes.routes(
@@ -33,10 +47,66 @@ class Doors:
             *device_routes.routes(app.config.agent.name, app.body.report, app.bus, app.streams),
             *felt_routes.routes(app.inner),
             *sign_ins.routes(),
+            Later(doors._sign_in_routes, f"{SIGN_IN}/", "/api/sign-ins", "/api/sign-out"),
+            Later(doors._pin_routes, "/api/pin"),
         ]
+        app.hands.pages.rare.append(lambda: [Entry(_("Sign in"), doors._offer_code)])
         name = socket.gethostname()
         hosts = (split_address(server.listen)[0], name, f"{name}.local", *server.hosts)
-        guarded = Guard(api(app.routes), sign_ins.allows, hosts)
-        await stack.enter_async_context(serving(guarded, listener))
-        app.state.announce(url)
-        return cls(sign_ins)
+        guarded = Guard(api(app.routes), sign_ins.allows, hosts, sign_ins.streaming)
+        serve = await stack.enter_async_context(serving(guarded, listener, doors._listeners.admits))
+        await doors._listen_further(serve)
+        app.state.announce(url_of(listener))
+        return doors
+
+    @cached_property
+    def codes(self) -> "Codes":
+        from runtime.server.codes import Codes
+
+        app = self._app
+        codes = Codes(app.parts, app.hands.overlay, lambda: self.pin.locked, app.clock.uptime)
+        self.sign_ins.take_code, app.hands.controls.on_down = codes.take, codes.hide
+        return codes
+
+    async def _listen_further(
+        self, serve: Callable[[list[socket.socket]], Coroutine[object, None, None]]
+    ) -> None:
+        app, listeners = self._app, self._listeners
+
+        def follow_hotspot() -> None:
+            """Not before its first opening, so a machine that never has one keeps its port 80."""
+            if self._hotspot_is_open() and (sockets := listeners.open(HOTSPOT)):
+                app.tasks.spawn(serve(sockets))
+
+        if app.config.server.network:
+            await serve(listeners.open(ANY))
+        if app.parts.simulator:
+            return
+        if app.config.server.usb and _has_usb_port():
+            await serve(listeners.open(CABLE))
+        app.network.on_change.append(follow_hotspot)
+        follow_hotspot()
+
+    def _hotspot_is_open(self) -> bool:
+        return self._app.network.hotspot is not None
+
+    def _offer_code(self) -> None:
+        self._app.stage.clear()
+        self.codes.offer(self._listeners.nearest())
+
+    def _sign_in_routes(self) -> Sequence[BaseRoute]:
+        from runtime.server.sign_in_routes import routes
+
+        return routes(
+            self.sign_ins, lambda: self.codes, self._hotspot_is_open, lambda: self.pin.locked
+        )
+
+    def _pin_routes(self) -> Sequence[BaseRoute]:
+        from runtime.server.pin_routes import routes
+
+        return routes(self.pin, self._app.parts)
+
+
+def _has_usb_port() -> bool:
+    """The controller, since the gadget itself may be set up after Inro has started."""
+    return any(USB_CONTROLLERS.glob("*"))

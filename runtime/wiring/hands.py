@@ -9,8 +9,10 @@ from device.gestures import Gestures
 from runtime.conversation.store import MAIN
 from runtime.handheld.controls import Controls
 from runtime.handheld.menu import Navigator
+from runtime.handheld.overlay import Overlay
 from runtime.handheld.pages import Pages
 from runtime.handheld.preferences import Dials
+from runtime.wiring.pin import Pin
 
 if TYPE_CHECKING:
     from runtime.app import App
@@ -22,12 +24,13 @@ class Hands:
     navigator: Navigator
     pages: Pages
     controls: Controls
+    overlay: Overlay
+    pin: Pin
 
     @classmethod
     async def open(cls, app: "App") -> Self:
         parts, stage, body, voice = app.parts, app.stage, app.body, app.voice
         dials = Dials(app.stores.database, stage, voice.speech, voice.talk, app.tasks)
-        await dials.open()
         two_buttons = "menu" in parts.board.buttons
         hint = _("Menu: next, talk: OK") if two_buttons else _("Tap: next, hold: OK")
         navigator = Navigator(stage.set_menu, hint)
@@ -40,6 +43,10 @@ class Hands:
             interrupt=lambda: app.tasks.spawn(app.conversations.cancel(MAIN)),
             on_press=app.inner.pressed,
         )
+        overlay = Overlay(stage, parts.screen)
+        pin = Pin(app, controls, overlay, hint)
+        await pin.open()  # first, since the dials open the microphone
+        await dials.open()
         if voice.hands_free:
             voice.hands_free.on_wake = controls.on_wake_word
         gestures = Gestures(controls.on_gesture)
@@ -50,4 +57,4 @@ class Hands:
         ):
             parts.buttons = buttons.names
             app.winding_down.callback(buttons.close)
-        return cls(dials, navigator, pages, controls)
+        return cls(dials, navigator, pages, controls, overlay, pin)

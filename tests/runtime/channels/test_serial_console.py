@@ -96,3 +96,16 @@ async def test_pasted_lines_all_arrive_and_the_next_computer_finds_it_locked(con
     terminal.type("Three\r")
     await terminal.shows("Hold the button")
     assert len(await inro.history()) == 4
+
+
+async def test_the_pin_locks_an_open_console_and_keeps_it_locked(console, provider):
+    inro, terminal = console
+    terminal.type("\r")
+    await until(lambda: inro.scene.prompt)
+    await inro.hold()
+    await terminal.shows("> ")
+    await inro.http.put("/api/pin", json={"pin": "2013"})
+    inro.app.hands.dials.change(locked=True)
+    terminal.type("Hello\r")
+    await terminal.shows("unlock it first")
+    assert not provider.requests and not inro.scene.prompt

@@ -97,7 +97,7 @@ def test_the_link_works_once_and_the_page_outlasts_a_restart(page, daemon):
     assert "#" not in page.url
     other = page.context.browser.new_context().new_page()
     other.goto(daemon.link)
-    expect(other.locator("#banner")).to_contain_text("not signed in")
+    expect(other.get_by_role("dialog")).to_contain_text("not signed in")
     daemon.say("Before")
     port = daemon.http.base_url.port
     assert daemon.stop() == 0

@@ -1,0 +1,29 @@
+import asyncio
+import json
+
+from click.testing import CliRunner
+
+from runtime.cli.main import inro as command
+from tests.support.doors import bearing, stranger
+
+
+async def test_links_sign_ins_and_the_pin_from_the_command_line(inro):
+    async def run(*words, typed=None):
+        words = [*words, "--state", str(inro.app.state.root)]
+        return await asyncio.to_thread(CliRunner().invoke, command, words, typed)
+
+    code = (await run("link")).stdout.strip().partition("#")[2]
+    async with stranger(inro) as http:
+        await http.post("/api/sign-in", headers=bearing(code))
+    (row,) = json.loads((await run("sign-ins", "list", "--json")).stdout)["sign_ins"]
+    assert row["id"] in (await run("sign-ins", "list")).stdout
+    assert (await run("sign-ins", "revoke")).exit_code == 2
+    assert (await run("sign-ins", "revoke", "--all")).exit_code == 0
+    assert "No browser" in (await run("sign-ins", "list")).stdout
+    assert "network = true" in str((await run("link", "--network")).exception)
+
+    assert "4 to 8 digits" in str((await run("pin", "set", typed="12\n")).exception)
+    assert "card" in (await run("pin", "set", typed="\ufeff2013\r\n")).stdout
+    assert await inro.app.hands.pin.lock.stored.matches("2013")
+    await run("pin", "clear")
+    assert not inro.app.doors.pin.is_set

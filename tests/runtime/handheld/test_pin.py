@@ -1,0 +1,110 @@
+import subprocess
+import sys
+
+import pytest
+
+from body.refusal import RefusalError
+from display.scene import Caption, Notice
+from runtime import events
+from runtime.database import Database
+from runtime.errors import InvalidInputError
+from runtime.handheld.pin import StoredPin
+from tests.support.daemon import running, settings
+from tests.support.doors import bearing, enter, seen, stranger, tap
+from tests.support.fake_provider import call
+from tests.support.waiting import until
+
+
+async def lock(inro, pin="2013"):
+    answer = (await inro.http.put("/api/pin", json={"pin": pin})).json()
+    assert answer["set"] and not answer["locked"] and "card" in answer["note"]
+    inro.app.hands.dials.change(locked=True)
+
+
+@pytest.mark.parametrize("profile", ["sim", "sim:whisplay"])
+async def test_the_pin_lifts_the_lock_with_two_buttons_and_with_one(tmp_path, provider, profile):
+    async with running(tmp_path, settings(provider, board={"profile": profile})) as inro:
+        await lock(inro)
+        await enter(inro, "201")
+        assert (seen(inro).menu.title, seen(inro).menu.selected) == ("PIN ●●●○", 0)
+        inro.app.hands.pin.lock.pad.close()
+        await enter(inro, "2010")
+        await until(lambda: seen(inro).notice and seen(inro).notice.title == "Wrong PIN")
+        assert inro.app.doors.pin.locked
+        await enter(inro, "2013")
+        await until(lambda: not inro.app.doors.pin.locked)
+        assert not (inro.scene.marks.locked or inro.seen(events.Listening) or seen(inro).notice)
+        await inro.hold()
+        assert inro.seen(events.Listening)
+
+
+async def test_it_starts_locked_and_then_guards_all_but_an_alarm(tmp_path, provider):
+    async with running(tmp_path, settings(provider)) as inro:
+        await inro.http.put("/api/pin", json={"pin": "73914628"})
+    assert b"73914628" not in (tmp_path / "state/inro.db").read_bytes()
+    async with running(tmp_path, settings(provider)) as inro, stranger(inro) as http:
+        assert await inro.get("/api/pin") == {"set": True, "locked": True}
+        await inro.hold()
+        await inro.press("menu")
+        await until(lambda: seen(inro).notice.title == "Locked")
+        assert inro.app.voice.talk.muted and not (inro.seen(events.Listening) or inro.scene.menu)
+        with pytest.raises(RefusalError, match="PIN"):
+            await inro.app.body.consent.require("May I?", "")
+        assert (await http.post("/api/sign-in/code")).status_code == 423
+        assert (await http.post("/api/sign-in", headers=bearing("123456"))).status_code == 423
+
+        timer = {"op": "add", "kind": "timer", "text": "secret", "in_seconds": 1}
+        provider.script(call(("schedule", timer)))
+        await inro.say("Set it")
+        await until(lambda: inro.scene.prompt)
+        inro.app.stage.set(caption=Caption("secret"), notice=Notice("Inbox", "secret", qr="secret"))
+        assert "secret" in inro.scene.prompt.text and "secret" not in repr(seen(inro))
+        tap(inro)
+        await until(lambda: not inro.scene.prompt)
+
+        assert (await inro.http.delete("/api/pin")).json() == {"set": False, "locked": False}
+        assert not (inro.app.voice.talk.muted or inro.scene.marks.locked)
+
+
+async def test_left_alone_it_locks_and_drops_what_was_open(inro, monkeypatch):
+    monkeypatch.setattr("runtime.handheld.pin_lock.UNUSED_SECONDS", 0.01)
+    inro.app.hands.pages.open()
+    inro.app.body.keyboard.arm()
+    await inro.http.put("/api/pin", json={"pin": "2013"})
+    await until(lambda: inro.app.doors.pin.locked)
+    assert not (inro.scene.menu or inro.app.body.keyboard.armed)
+
+
+async def test_waits_grow_and_outlast_a_restart(tmp_path):
+    database, now = Database(tmp_path / "inro.db"), 0
+    pin = StoredPin(database, lambda: now)
+    for bad in ("123", "123456789", "12a4", "12 34", ""):
+        with pytest.raises(InvalidInputError):
+            await pin.set(bad)
+    await pin.set(" 0042\r\n")
+    waits = []
+    for _ in range(7):
+        assert not await pin.matches("0043")
+        waits.append(pin.wait)
+        now += pin.wait
+    assert waits == [0, 0, 0, 0, 60, 120, 240]
+    pin = StoredPin(database, lambda: 0)
+    await pin.load()
+    assert pin.wait == 240
+    assert await pin.matches("0042") and pin.wait == 0
+    await database.close()
+
+
+async def test_the_pad_stays_shut_during_a_wait(inro):
+    await lock(inro)
+    await inro.app.stores.database.query("UPDATE pin SET misses = 6")
+    await inro.app.hands.pin.lock.stored.load()
+    tap(inro, times=2)
+    assert (await until(lambda: seen(inro).notice)).text == "Try again in 2 min."
+    assert seen(inro).menu is None
+
+
+def test_the_daemon_imports_neither_the_pin_nor_the_codes_until_they_are_used():
+    program = "import sys, runtime.app; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert "runtime.handheld.pin" not in loaded and "runtime.server.codes" not in loaded

@@ -1,0 +1,41 @@
+"""A stranger's client, the screen as its holder sees it, and a thumb on the buttons."""
+
+import httpx
+
+from tests.support.waiting import until
+
+
+def stranger(inro, address="127.0.0.1"):
+    transport = httpx.AsyncHTTPTransport(local_address=address, verify=False)
+    return httpx.AsyncClient(base_url=inro.http.base_url, transport=transport, timeout=60)
+
+
+def bearing(secret):
+    return {"Authorization": f"Bearer {secret}"}
+
+
+def seen(inro):
+    return inro.app.hands.overlay.scene
+
+
+def tap(inro, name="talk", times=1):
+    for down in (True, False) * times:
+        inro.sim.hardware.set_button(name, down)
+
+
+async def enter(inro, pin):
+    """Opens the pad, and enters those digits with the buttons that the board has."""
+    two = "menu" in inro.app.parts.buttons
+    tap(inro, times=2)
+    await until(lambda: seen(inro).menu)
+    for digit in pin:
+        title = seen(inro).menu.title
+        tap(inro, "menu" if two else "talk", int(digit))
+        await until(lambda digit=digit: seen(inro).menu.selected == int(digit))
+        if two:
+            tap(inro)
+        else:
+            inro.sim.hardware.set_button("talk", True)
+        await until(lambda title=title: getattr(seen(inro).menu, "title", None) != title)
+        if not two:
+            inro.sim.hardware.set_button("talk", False)
