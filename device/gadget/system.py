@@ -30,7 +30,7 @@ class SystemGadget:
             self._configfs.controller()
             try:
                 async with asyncio.timeout(PATIENCE):
-                    await self._run(unit)
+                    await run_unit(self._bus, unit)
             except TimeoutError:
                 pass  # what counts is the mode in force
             except BusError as error:
@@ -42,14 +42,15 @@ class SystemGadget:
                     f"{f'in {now} mode' if now else 'off'}. `journalctl -u {unit}` says why."
                 )
 
-    async def _run(self, unit: str) -> None:
-        """Returns when the unit has finished, however it went, or the bus is lost."""
-        signals: asyncio.Queue[Signal | None] = asyncio.Queue()
-        # systemd tells whoever asked for a job of its end, with no need to call Subscribe.
-        async with self._bus.subscribe(signals.put_nowait, Match(SYSTEMD, "JobRemoved")):
-            (job,) = await self._bus.call(*MANAGER, "StartUnit", "ss", [unit, "replace"])
-            while (signal := await signals.get()) and signal.body[1] != job:
-                pass
+
+async def run_unit(bus: SystemBus, unit: str) -> None:
+    """Returns when the unit has finished, however it went, or the bus is lost."""
+    signals: asyncio.Queue[Signal | None] = asyncio.Queue()
+    # systemd tells whoever asked for a job of its end, with no need to call Subscribe.
+    async with bus.subscribe(signals.put_nowait, Match(SYSTEMD, "JobRemoved")):
+        (job,) = await bus.call(*MANAGER, "StartUnit", "ss", [unit, "replace"])
+        while (signal := await signals.get()) and signal.body[1] != job:
+            pass
 
 
 def _explain(error: BusError, unit: str) -> str:

@@ -2,17 +2,15 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import click
-import tomlkit
-import tomlkit.exceptions
 
+from runtime.config.edit import changed
 from runtime.config.load import load_config
 from runtime.config.places import Places
 from runtime.config.plan import Plan, make_plan
 from runtime.config.schema import Config
-from runtime.errors import ConfigError, InroError
+from runtime.errors import InroError
 from runtime.terminal import printable
 
 
@@ -28,23 +26,8 @@ class Draft:
 
     def set(self, section: str, **values: str | None) -> None:
         """An empty value removes the key. Names match in any letter case, as on loading."""
-        try:
-            document = tomlkit.parse(self.text)
-        except tomlkit.exceptions.TOMLKitError as error:
-            raise ConfigError(f"{self.places.config}: {error}. Edit it by hand.") from None
-        table: Any = document
-        for name in section.split("."):
-            if (found := _spelled(table, name)) not in table:
-                if not any(values.values()):
-                    return
-                table[found] = tomlkit.table()
-            table = table[found]
-        for key, value in values.items():
-            if value:
-                table[_spelled(table, key)] = value
-            else:
-                table.pop(_spelled(table, key), None)
-        self.text = tomlkit.dumps(document)
+        changes = {f"{section}.{key}": value or None for key, value in values.items()}
+        self.text = changed(self.text, changes)
 
     def ask(self, section: str, key: str, question: str, default: str) -> None:
         def accept(answer: str) -> None:
@@ -64,10 +47,6 @@ class Draft:
             warn(str(error).removeprefix(f"{self.places.config}: "))
             return False
         return True
-
-
-def _spelled(table: Any, name: str) -> str:
-    return next((key for key in table if key.strip().lower().replace("-", "_") == name), name)
 
 
 def ask(question: str, default: str = "", *, secret: bool = False) -> str:

@@ -6,20 +6,22 @@ from functools import partial
 import click
 
 from device.boards import SHIPPED, load_board
-from device.ownerfile import MAX_TOML_BYTES, read_text
+from runtime.boot.machine import Machine
 from runtime.cli.catalogues import catalogues
 from runtime.cli.draft import Draft, ask, confirm, menu, pick, warn
 from runtime.cli.round_trip import round_trip
+from runtime.config import edit
 from runtime.config.load import naming_the_file
-from runtime.config.places import Places
+from runtime.config.places import SERVICE_CONFIG, Places
+from runtime.config.plan import Plan
 from runtime.errors import InroError
 from runtime.local import installed
 from runtime.providers.catalog import known_providers
-from runtime.state import write_durably
 from runtime.terminal import printable
 from runtime.voice.adapters.offers import Part, offers
 from runtime.voice.adapters.targets import ESPEAK
 
+MACHINE = Machine()
 OTHER, NONE = "other", "none"
 SHOWN_MODELS = 20
 PARTS: dict[Part, str] = {"stt": "recognition", "tts": "voice"}
@@ -28,25 +30,31 @@ _NO_KEY = dict.fromkeys(("api_key", "api_key_env", "api_key_file"))
 
 
 def interview(places: Places) -> None:
-    text = ""
-    if places.config.exists():
-        with naming_the_file(places.config):
-            text = read_text(places.config, MAX_TOML_BYTES)
-    draft = Draft(places, text)
+    if places.config != SERVICE_CONFIG or not MACHINE.has_package:
+        round_trip(_write_config(places))
+        return
+    from runtime.boot import by_hand
+
+    saved = False
+    try:
+        with by_hand.as_the_daemon(MACHINE):
+            plan, saved = _write_config(places), True
+            round_trip(plan)
+    finally:
+        if saved:
+            click.echo(printable("\n".join(["", *by_hand.take_effect(MACHINE)])))
+
+
+def _write_config(places: Places) -> Plan:
+    draft = Draft(places, edit.current(places))
     try:
         _ask_all(draft)
     except click.Abort:
         click.echo()
         raise InroError("Setup ended early, and nothing was saved. Run it again.") from None
-    plan = draft.plan()
-    try:
-        places.config.parent.mkdir(parents=True, exist_ok=True)
-        mode = places.config.stat().st_mode & 0o660 if text else 0o600  # it may hold a key
-        write_durably(places.config.resolve(), draft.text.encode(), mode)
-    except OSError as error:
-        raise InroError(f"Cannot write {places.config}: {error.strerror}.") from None
+    plan = edit.save(places, draft.text)
     menu("Saved. From the next start, Inro uses:", plan.summary())
-    round_trip(plan)
+    return plan
 
 
 def _ask_all(draft: Draft) -> None:

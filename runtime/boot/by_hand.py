@@ -1,0 +1,47 @@
+"""What `inro setup` does besides asking, where the package is installed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from runtime.boot.machine import Machine
+from runtime.boot.request import UNIT
+from runtime.errors import InroError
+
+
+@contextmanager
+def as_the_daemon(machine: Machine) -> Iterator[None]:
+    """Under sudo, files are then read, tried and written with the rights that the service has."""
+    if os.geteuid() != 0:
+        if not os.access(machine.places.config.parent, os.W_OK):
+            raise InroError("The service's config needs root. Run: sudo inro setup")
+        yield
+        return
+    daemon, groups, gid = machine.daemon(), os.getgroups(), os.getgid()
+    os.environ["HOME"] = daemon.home
+    os.chdir("/")
+    os.initgroups(daemon.name, daemon.gid)
+    os.setresgid(daemon.gid, daemon.gid, gid)
+    os.setresuid(daemon.uid, daemon.uid, 0)
+    try:
+        yield
+    finally:
+        os.setresuid(0, 0, 0)
+        os.setresgid(gid, gid, gid)
+        os.setgroups(groups)
+
+
+def take_effect(machine: Machine) -> Iterator[str]:
+    """Applies the saved config, and gives the lines to tell its owner."""
+    systemctl = ("systemctl", "--no-ask-password")
+    if not machine.run(*systemctl, "start", UNIT):
+        yield f"To enable the board, run: sudo systemctl start {UNIT} && sudo reboot"
+    elif machine.board_notes.exists():
+        yield machine.board_notes.read_text(errors="replace").strip()
+    if machine.run(*systemctl, "--no-block", "restart", "inro.service"):
+        yield "Inro is restarting with these settings."
+    else:
+        yield "To use these settings, run: sudo systemctl restart inro"
+    yield "The card is not encrypted: whoever holds it can read your keys and conversations."
+    if machine.reboot_flag.exists():
+        yield "The board's screen and sound need a reboot. Run: sudo reboot"
