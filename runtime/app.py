@@ -93,8 +93,7 @@ class App:
             self.positions = await Positions.open(self)
             self.past = await Past.open(self)
         self.upkeep = await Upkeep.open(self)
-        with self._not_in_repair():
-            self.keeping = await Keeping.open(self)
+        self.keeping = await Keeping.open(self)
         self.network = await Network.open(self)
         self.setup = await Setup.open(self)
         self.doors = await Doors.open(self, listener, stack)

@@ -8,71 +8,184 @@ import signal
 import socket
 import sys
 import threading
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Callable
+from contextlib import AsyncExitStack, ExitStack, suppress
+from functools import partial
+from typing import Any
 
 from runtime import events, thrift
 from runtime.app import App
 from runtime.clock import Clock
 from runtime.config.places import Places
 from runtime.config.plan import Plan, make_plan
-from runtime.errors import ConfigError
-from runtime.server.serving import listen
+from runtime.errors import ConfigError, InroError, StorageError
+from runtime.server.serving import listen, url_of
 from runtime.state import State
+from runtime.upkeep import systemd
 
 log = logging.getLogger(__name__)
 
 TIDY_AFTER = 2.0  # seconds after a turn
-CHATTY_LIBRARIES = ("httpx", "httpcore", "PIL", "asyncio", "uvicorn")
+TURN_PATIENCE = 180.0  # how long a restart waits for a turn and its speech to end
+AGAIN = ("restart", "reboot")
 
 
 def run(places: Places, profile: str | None, *, open_browser: bool, verbose: bool) -> None:
     thrift.tune()
-    logging.basicConfig(
-        level=logging.DEBUG if verbose else logging.INFO,
-        format="%(asctime)s %(levelname)-7s %(message)s",
-        datefmt="%H:%M:%S",
-    )
-    for name in CHATTY_LIBRARIES:  # their lines hold addresses, and so may hold keys
-        logging.getLogger(name).setLevel(logging.WARNING)
+    daemon = _Daemon(places, profile, open_browser, is_service="NOTIFY_SOCKET" in os.environ)
+    systemd.set_up_logging(verbose)
     try:
-        plan = make_plan(places, profile=profile)
+        daemon.run()
+    except StorageError as error:
+        if not sys.stderr.isatty():
+            from runtime.upkeep.card import show_card_fault
+
+            with suppress(ConfigError):
+                asyncio.run(show_card_fault(places, profile, error))
+        raise
     except ConfigError as error:
         if not sys.stderr.isatty():
             from runtime.handheld.fault import show_config_fault
 
             asyncio.run(show_config_fault(places, profile, error))
         raise
-    state = State(places.state)
-    with state.held(), listen(plan.config.server.listen) as listener:
-        while asyncio.run(_live(plan, state, listener.dup(), open_browser)) == "reboot":
-            open_browser = False
     log.info("Stopped")
 
 
-async def _live(plan: Plan, state: State, listener: socket.socket, open_browser: bool) -> str:
-    """Returns why it ended. Only the simulator ends itself: a real board's logind sends SIGTERM."""
-    loop = asyncio.get_running_loop()
-    ending: asyncio.Future[str] = loop.create_future()
+class _Daemon:
+    """What lasts from one opening of the App to the next."""
 
-    def end(why: str) -> None:
-        if not ending.done():
-            ending.set_result(why)
+    def __init__(
+        self, places: Places, profile: str | None, open_browser: bool, is_service: bool
+    ) -> None:
+        self._places, self._profile, self._is_service = places, profile, is_service
+        self._open_browser, self._announced = open_browser, ""
+        self._state = State(places.state)
+        self._handover: dict[str, Any] = {}
+        self._listening: tuple[str, socket.socket] | None = None
+        self._signalled = False
 
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup holds
-            loop.add_signal_handler(number, end, "signal")
-    async with AsyncExitStack() as stack:
-        app = App(plan, state, stack, Clock(plan.config.agent.timezone))
-        opening = asyncio.create_task(app.open(listener))
-        ending.add_done_callback(lambda _: opening.cancel())  # a download may take minutes
-        with suppress(asyncio.CancelledError):
-            await opening
-            if app.parts.simulator:
-                app.parts.simulator.world.power_control.on_power = end
-            gc.freeze()  # what start-up made stays, so no later collection need walk it
-            app.bus.listen(_tidy_up)
-            _announce(app, open_browser)
-        return await ending
+    def run(self) -> None:
+        plan, fault = self._plan()  # a faulty config creates no state folder
+        with self._state.held(), ExitStack() as stack:
+            stack.callback(self._stop_listening)
+            while True:
+                try:
+                    why = asyncio.run(self._live(plan, fault))
+                except ConfigError as error:  # one that only opening a part could find
+                    if fault:
+                        raise
+                    plan, fault = self._plan_for_repair(error)
+                    why = "repair"
+                if self._signalled or why not in (*AGAIN, "repair"):
+                    return
+                gc.unfreeze()
+                gc.collect()
+                thrift.give_back_memory()
+                if why != "repair":
+                    plan, fault = self._plan()
+
+    def _plan(self) -> tuple[Plan, ConfigError | None]:
+        try:
+            return make_plan(self._places, profile=self._profile), None
+        except ConfigError as error:
+            return self._plan_for_repair(error)
+
+    def _plan_for_repair(self, error: ConfigError) -> tuple[Plan, ConfigError]:
+        if not self._is_service:
+            raise error
+        from runtime.setup.repair import repair_plan
+
+        log.error("%s", error)
+        log.error("No turn is taken until it is mended, at /setup or in the file with a restart")
+        return repair_plan(self._places, self._profile), error.with_traceback(None)
+
+    def _listener(self, address: str, in_repair: bool) -> socket.socket:
+        """It stays open over a restart, so a client waits and is not refused."""
+        if not self._listening or self._listening[0] != address:
+            self._stop_listening()
+            try:
+                self._listening = address, listen(address)
+            except InroError as error:
+                if not self._is_service:
+                    raise
+                if not in_repair:
+                    raise ConfigError(f"{self._places.config}: server.listen: {error}") from None
+                self._listening = address, listen("127.0.0.1:0")
+        return self._listening[1].dup()
+
+    def _stop_listening(self) -> None:
+        if self._listening:
+            self._listening[1].close()
+            self._listening = None
+
+    async def _live(self, plan: Plan, fault: ConfigError | None) -> str:
+        """Returns why it ended. Only the simulator powers off: a board's logind sends SIGTERM."""
+        loop = asyncio.get_running_loop()
+        ending: asyncio.Future[str] = loop.create_future()
+
+        def end(why: str) -> None:
+            self._signalled |= why == "signal"  # it may come while a restart is closing all
+            if not ending.done():
+                (systemd.reloading if why in AGAIN else systemd.stopping)()
+                ending.set_result(why)
+
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup holds
+                loop.add_signal_handler(number, end, "signal")
+        async with AsyncExitStack() as stack:
+            listener = stack.enter_context(self._listener(plan.config.server.listen, bool(fault)))
+            stack.callback(asyncio.create_task(systemd.feed_watchdog()).cancel)
+            app = App(plan, self._state, stack, Clock(plan.config.agent.timezone))
+            app.fault, app.handover, app.is_service = fault, self._handover, self._is_service
+            app.restart = _when_quiet(app, partial(end, "restart"))
+            url = url_of(listener)
+            opening = asyncio.create_task(app.open(listener))
+            ending.add_done_callback(lambda _: opening.cancel())  # a download may take minutes
+            with suppress(asyncio.CancelledError):
+                await opening
+                if app.parts.simulator:
+                    app.parts.simulator.world.power_control.on_power = end
+                gc.freeze()  # what start-up made stays, so no later collection need walk it
+                app.bus.listen(_tidy_up)
+                self._say_ready(app, url)
+            return await ending
+
+    def _say_ready(self, app: App, url: str) -> None:
+        name = app.config.agent.name
+        systemd.ready(f"Config fault: {app.fault}" if app.fault else f"{name} is ready")
+        if app.fault and "JOURNAL_STREAM" in os.environ:
+            return
+        if url == self._announced:
+            log.info("%s has started again", name)
+        else:
+            _announce(app, self._open_browser and not self._announced)
+            self._announced = url
+
+
+def _when_quiet(app: App, then: Callable[[], None]) -> Callable[[], None]:
+    """A call that waits until no turn is active and nothing is being said."""
+    busy: set[str | None] = set()  # conversations, and None for the speaker
+    wanted = False
+
+    def follow(event: events.Event) -> None:
+        match event:
+            case events.TurnStarted():
+                busy.add(event.conversation)
+            case events.TurnEnded():
+                busy.discard(event.conversation)
+            case events.Speaking():
+                (busy.add if event.playing else busy.discard)(None)
+        if wanted and not busy:
+            then()
+
+    def call() -> None:
+        nonlocal wanted
+        wanted = True
+        asyncio.get_running_loop().call_later(TURN_PATIENCE if busy else 0, then)
+
+    app.bus.listen(follow)
+    return call
 
 
 def _tidy_up(event: events.Event) -> None:

@@ -1,12 +1,137 @@
 """Settings, and the way back to setup."""
 
+import asyncio
+import logging
+import os
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Self
+
+from starlette.routing import BaseRoute
+
+from body.language import _
+from device.ownerfile import FileError, read_text
+from display.scene import Notice
+from runtime.conversation.conversations import NO_MODEL
+from runtime.errors import InroError, ServiceError
+from runtime.providers.types import Health
+from runtime.server.later import Later
+from runtime.setup.guide import Guide, Reason
 
 if TYPE_CHECKING:
     from runtime.app import App
+    from runtime.setup.finish import Attempt
+
+log = logging.getLogger(__name__)
+
+CABLE_PAGE = "http://10.73.78.1/setup"
 
 
 class Setup:
+    def __init__(self, app: "App") -> None:
+        self._app, self._proven = app, False
+        self.attempt: Attempt | None = app.handover.pop("setup", None)
+        self.guide = Guide(app.network, app.stage, self._may_open_hotspot, self._address)
+
     @classmethod
     async def open(cls, app: "App") -> Self:
-        return cls()
+        setup = cls(app)
+        setup._find_reasons()
+        if app.fault:
+            from runtime.setup.repair import Closed
+
+            app.routes.insert(0, Closed(app.fault))
+        app.routes.append(Later(setup._routes, "/setup", "/api/setup", "/api/settings"))
+        app.hands.pages.rare.append(setup.guide.entries)
+        app.hands.controls.claims.append(setup.guide.pressed)
+        app.hands.pin.on_change.append(setup.guide.look_again)
+        app.winding_down.push_async_callback(setup.guide.close)
+        app.on_health.append(setup._judge_key)
+        app.keep("guide to setup", setup.guide.run)
+        if app.is_service and app.services.registry.has_model("primary"):
+            app.keep("first look at the key", setup._look_at_key)
+        return setup
+
+    def _find_reasons(self) -> None:
+        app, add = self._app, self.guide.add
+        file = app.plan.places.config
+        if app.fault:
+            add(Reason("config", _("Config fault"), str(app.fault).removeprefix(f"{file}: ")))
+        elif not app.services.registry.has_model("primary"):
+            log.warning(NO_MODEL)
+            add(Reason("no_model", _("Set me up"), _("I have no model to think with yet.")))
+        with suppress(FileError):
+            text = " ".join(read_text(file.with_name("boot-fault.txt"), 8192).split())
+            add(Reason("boot", _("Config fault"), text))
+        if self.attempt and self.attempt.fault:
+            add(Reason("attempt", _("Setup failed"), self.attempt.spoken))
+            if self.attempt.by_hotspot:
+                self.guide.ask()
+        elif self.attempt:
+            app.stage.notify(Notice(_("All set"), _("Hold the button while you speak.")))
+
+    def _may_open_hotspot(self) -> bool:
+        return self._app.config.wifi.hotspot and not self._app.hands.pin.locked
+
+    def _address(self) -> str:
+        app = self._app
+        if app.config.server.usb and app.parts.gadget.mode and not app.parts.simulator:
+            return _("{address} by USB cable", address=CABLE_PAGE)
+        return f"{app.state.daemon_url()}/setup"
+
+    def _judge_key(self, health: Health) -> None:
+        if health.provider != self._app.services.registry.provider_of("primary"):
+            return
+        if health.outcome == "bad_key":
+            self.guide.add(Reason("key", _("Key refused"), _("My provider refused my key.")))
+        elif health.outcome == "answered":
+            self.guide.drop("key", "attempt")
+            if not self._proven:
+                self._proven = True
+                self._app.tasks.spawn(asyncio.to_thread(self._remember))
+
+    def _remember(self) -> None:
+        from runtime.config import last_good
+
+        try:
+            last_good.remember(self._app.plan.places, self._app.config)
+        except InroError as error:
+            log.info("No last good config is kept. %s", error)
+
+    async def _look_at_key(self) -> None:
+        """A key from the card was never tested. The list of models costs nothing to ask for."""
+        from runtime.config import edit, last_good
+        from runtime.providers.endpoints import resolve
+        from runtime.providers.listing import list_models
+
+        app, places = self._app, self._app.plan.places
+        name = app.services.registry.provider_of("primary")
+        endpoint = resolve(app.config, os.environ).get(name)
+        if not endpoint or last_good.read(places) == edit.current(places):
+            return
+        changed = asyncio.Event()
+        app.network.on_change.append(changed.set)
+        while not self._proven:
+            changed.clear()
+            try:
+                await list_models(app.services.http, endpoint)
+            except ServiceError as error:
+                if error.kind == "offline":
+                    await changed.wait()
+                    continue
+                self._judge_key(Health(name, error.kind))
+            return
+
+    def _routes(self) -> list[BaseRoute]:
+        from runtime.server.settings_routes import routes
+        from runtime.setup.finish import Finisher
+        from runtime.setup.settings import Settings
+
+        app = self._app
+        finisher = Finisher(
+            *(app.plan, app.network, self.guide, app.services.http, app.hands.pin),
+            *(app.handover, app.tasks),
+            restart=lambda: app.restart(),
+            reboot=partial(app.body.deeds.power, "reboot"),
+        )
+        return routes(Settings(app.plan), finisher, self.attempt)

@@ -1,0 +1,56 @@
+// The name, language, zone, board and PIN, and the Wi-Fi country.
+
+import { field, input, make, refuse, select } from "./fields.js";
+
+const LANGUAGES = { de: "Deutsch", en: "English", es: "Español", fr: "Français", zh: "中文" };
+const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+
+export function countryPart({ values, choices }) {
+  const guess = choices.zones[browserZone()] ?? navigator.language.match(/-([A-Z]{2})\b/)?.[1] ?? "";
+  const names = Object.entries(choices.countries).sort(([, a], [, b]) => a.localeCompare(b));
+  const country = select([["", "Not set"], ...names], values["wifi.country"]?.toUpperCase() ?? guess);
+  return {
+    element: field("Country", country, "It decides which Wi-Fi channels may be used."),
+    changes: () => ({ "wifi.country": country.value || null }),
+  };
+}
+
+export function devicePart({ values, choices }, hasPin) {
+  const spoken = navigator.language.slice(0, 2);
+  const isNew = !("agent.name" in values) && choices.languages.includes(spoken);
+  const name = input({ value: values["agent.name"] ?? "Inro", maxLength: 40, autocapitalize: "words" });
+  const language = select(
+    choices.languages.map((code) => [code, LANGUAGES[code] ?? code]),
+    values["agent.language"] ?? (isNew ? spoken : "en"),
+  );
+  const zones = Object.keys(choices.zones).map((zone) => [zone, zone.replaceAll("_", " ")]);
+  const zone = select(zones, values["agent.timezone"] ?? browserZone());
+  const board = select(choices.boards.map((each) => [each.name, each.title]), values["board.profile"] ?? "auto");
+  const pin = input({ type: "password", inputMode: "numeric", placeholder: hasPin ? "Set. Type to replace it" : "" });
+
+  function changes() {
+    if (!name.value.trim()) refuse(name, "Give it a name.");
+    return { "agent.name": name.value.trim(), "agent.language": language.value, "agent.timezone": zone.value, "board.profile": board.value };
+  }
+
+  function chosenPin() {
+    if (pin.value && !/^[0-9]{4,8}$/.test(pin.value)) refuse(pin, "A PIN has 4 to 8 digits.");
+    return pin.value || null;
+  }
+
+  const element = make(
+    "div",
+    { className: "part" },
+    ...[field("Its name", name), field("Language", language), field("Time zone", zone), field("Board", board)],
+    field("PIN (optional)", pin, "Entered with the buttons. It guards talking, signing in and consent, but not the card."),
+  );
+  const title = (list) => list.selectedOptions[0].text;
+  const summary = () => ({
+    Name: name.value.trim(),
+    Language: title(language),
+    "Time zone": title(zone),
+    Board: title(board),
+    PIN: pin.value ? "New" : hasPin ? "As before" : "None",
+  });
+  return { element, changes, summary, pin: chosenPin, language: () => language.value };
+}

@@ -1,0 +1,128 @@
+// Choose who thinks. `settings` is the answer of GET /api/settings; `changes()` suits PATCH /api/settings.
+
+import { call } from "../api.js";
+import { button, explain, field, fill, input, make, refuse, select } from "./fields.js";
+
+const OTHER = "other";
+const AUTOMATIC = ["", "Let Inro choose"];
+const PROTOCOLS = [["", "OpenAI chat (most servers)"], ["openai-responses", "OpenAI responses"], ["anthropic", "Anthropic"]];
+const PARTS = { stt: "listen", tts: "speak" };
+
+// `canTest` is false while the device has no way to the internet. `language` gives the chosen one.
+export function providerPart({ values, choices, services }, { canTest = true, afresh = false, language }) {
+  const own = Object.keys(values).flatMap((key) => key.match(/^providers\.([^.]+)\./)?.[1] ?? []);
+  const inUse = afresh ? undefined : services.chat?.split("/")[0];
+  const current = values["positions.primary.provider"]?.toLowerCase() ?? own[0] ?? inUse;
+  const known = new Map(choices.providers.map((each) => [each.name, each]));
+  const best = choices.providers.find((each) => each.recommended && each.stt.length && each.tts.length);
+  const titles = new Map([best, ...choices.providers].map((each) => [each.name, each.title]));
+  titles.set(best.name, `${best.title} (thinks, listens and speaks)`);
+  for (const name of [...own, current]) if (name && !titles.has(name)) titles.set(name, name);
+  titles.set(OTHER, "Another server");
+
+  const provider = select([...titles], current ?? best.name);
+  const [address, key, protocol, model] = [input({ type: "url" }), input({ type: "password" }), make("select"), make("select")];
+  const [speech, speechKey] = [make("select"), input({ type: "password" })];
+  const addressField = field("Address", address, "Up to and including the version, such as http://192.168.1.20:8000/v1");
+  const [protocolField, modelField] = [field("Protocol", protocol), field("Model", model)];
+  const speechKeyField = field("Speech key", speechKey);
+  const caveat = make("p", { className: "note" });
+  const voice = make("div", { className: "part" }, caveat, field("Speech service", speech), speechKeyField);
+  const status = make("p", { className: "note", role: "status" });
+  const stored = (name) => values[`providers.${provider.value}.${name}`] ?? "";
+  const usualAddress = () => stored("base_url") || (known.get(provider.value)?.base_url ?? "");
+  let passed = "";
+
+  function show() {
+    const one = known.get(provider.value);
+    address.value = usualAddress();
+    addressField.hidden = Boolean(one?.needs_key && !stored("base_url"));
+    protocolField.hidden = Boolean(one);
+    fill(protocol, PROTOCOLS, stored("protocol").replace("openai-chat", ""));
+    key.value = status.textContent = "";
+    key.placeholder = hasKey() ? "Saved. Type to replace it" : one?.needs_key ? "" : "Only if it asks for one";
+    fill(model, [AUTOMATIC], provider.value === current ? (values["positions.primary.model"] ?? "") : "");
+    modelField.hidden = model.length < 2;
+    showVoice();
+  }
+
+  const hasKey = () =>
+    ["api_key", "api_key_env", "api_key_file"].some(stored) || (provider.value === inUse && known.get(inUse)?.needs_key);
+
+  // What neither this provider nor a service that is already set up can do.
+  const lacking = () =>
+    Object.keys(PARTS).filter(
+      (part) => !known.get(provider.value)?.[part].includes(language()) && (afresh || [null, "espeak-ng"].includes(services[part])),
+    );
+
+  function showVoice() {
+    const parts = lacking();
+    const able = choices.speech.filter((each) => parts.every((part) => each[part].includes(language())));
+    voice.hidden = !parts.length;
+    caveat.textContent = `With this provider alone it cannot ${parts.map((part) => PARTS[part]).join(" or ")}${
+      parts.includes("tts") ? ", except in a robotic voice where one is installed" : ""
+    }. Add a speech service, or choose ${best.title}.`;
+    const kept = able.some((each) => each.name === speech.value) ? speech.value : "";
+    fill(speech, [["", "None for now"], ...able.map((each) => [each.name, each.title])], kept);
+    speechKeyField.hidden = !speech.value;
+  }
+
+  // Only what differs from the file. A stored key does not follow to a new address.
+  function section() {
+    const given = {};
+    const moved = address.value.trim() !== usualAddress();
+    if (!addressField.hidden && !address.value.trim()) refuse(address, "Type the server's address.");
+    if (known.get(provider.value)?.needs_key && !key.value.trim() && !hasKey()) refuse(key, "Paste the provider's API key.");
+    if (moved && hasKey() && !key.value.trim()) refuse(key, "The address is new, so type the key again.");
+    if (moved) given.base_url = address.value.trim();
+    if (key.value.trim()) given.api_key = key.value.trim();
+    if (protocol.value !== stored("protocol").replace("openai-chat", "")) given.protocol = protocol.value || null;
+    return given;
+  }
+
+  const trial = () => ({ provider: provider.value, model: model.value || null, afresh, ...section() });
+  const hasPassed = () => passed === JSON.stringify(trial());
+
+  // Resolves to whether the provider answered.
+  async function test() {
+    const tell = (text, kind = "") => Object.assign(status, { textContent: text, className: `note ${kind}` });
+    try {
+      const asked = trial();
+      tell("Asking the provider…");
+      const found = await (await call("POST", "/api/settings/test", asked)).json();
+      if (asked.provider !== provider.value) return false;
+      fill(model, [AUTOMATIC, ...found.models.map((id) => [id, id])], model.value);
+      modelField.hidden = model.length < 2;
+      if (!found.ok) throw new Error(found.error.kind === "bad_key" ? "The provider refused this key. Copy it again, whole." : found.error.message);
+      passed = JSON.stringify(asked);
+      tell(`It works: ${found.model} answered.`, "good");
+      return true;
+    } catch (error) {
+      tell(explain(error), "bad");
+      return false;
+    }
+  }
+
+  function changes() {
+    const all = { "positions.primary.provider": provider.value, "positions.primary.model": model.value || null };
+    for (const [name, value] of Object.entries(section())) all[`providers.${provider.value}.${name}`] = value;
+    if (voice.hidden || !speech.value) return all;
+    if (!speechKey.value.trim()) refuse(speechKey, "Paste the speech service's key, or choose None for now.");
+    for (const part of lacking()) all[`voice.${part}`] = { provider: speech.value, api_key: speechKey.value.trim() };
+    return all;
+  }
+
+  provider.onchange = show;
+  speech.onchange = showVoice;
+  show();
+  const later = "Your phone is using the device's only radio, so the key is tried at the end, once it has joined your network.";
+  const element = make(
+    "div",
+    { className: "part" },
+    ...[field("Provider", provider), addressField, protocolField, field("API key", key)],
+    canTest ? make("div", {}, button("Test and list models", test)) : make("p", { className: "hint" }, later),
+    ...[status, modelField, voice],
+  );
+  const summary = () => [known.get(provider.value)?.title ?? address.value, model.value].filter(Boolean).join(", ");
+  return { element, changes, test, hasPassed, summary, showVoice };
+}

@@ -1,0 +1,190 @@
+// The steps of the setup page. All that is typed stays in memory until the last one.
+
+import { call, get } from "../api.js";
+import { signedIn } from "../sign-in.js";
+import { countryPart, devicePart } from "./device.js";
+import { button, explain, make } from "./fields.js";
+import { providerPart } from "./provider.js";
+import { wifiPart } from "./wifi.js";
+
+const ASK_MS = 700;
+const STAY_OPEN_MS = 60_000;
+const CARD = "Whoever holds the SD card can read all that is on it: the key, the Wi-Fi password and every conversation.";
+const $ = (id) => document.getElementById(id);
+const text = (words, className = "") => make("p", { className }, words);
+const send = async (method, path, body) => (await call(method, path, body)).json();
+let working = false;
+
+async function attempt(work) {
+  if (working) return;
+  working = true;
+  $("fault").textContent = "";
+  $("step").querySelector(".main")?.setAttribute("aria-disabled", true);
+  try {
+    await work();
+  } catch (error) {
+    $("fault").textContent = explain(error);
+  }
+  $("step").querySelector(".main")?.removeAttribute("aria-disabled");
+  working = false;
+}
+
+// `main` and each of `others` is [label, work]. Enter does the main one.
+function show(title, content, main, ...others) {
+  $("title").textContent = title;
+  $("content").replaceChildren(...content.filter(Boolean));
+  $("actions").replaceChildren(...others.filter(Boolean).map(([label, work]) => button(label, () => attempt(work))));
+  if (main) $("actions").append(make("button", { className: "main" }, main[0]));
+  $("step").onsubmit = (event) => {
+    event.preventDefault();
+    if (main) attempt(main[1]);
+  };
+  $("progress").hidden = true;
+  $("title").focus();
+  scrollTo(0, 0);
+}
+
+async function load() {
+  await signedIn();
+  const paths = ["/api/settings", "/api/setup", "/api/wifi", "/api/settings/last-good", "/api/pin"];
+  const [settings, setup, wifi, good, pin] = await Promise.all(paths.map(get));
+  return { settings, setup, wifi, good, pin };
+}
+
+async function begin() {
+  const now = await load();
+  const { reason, attempt: last, working: busy, start } = now.setup;
+  if (busy) return awaitOutcome(start, "Setting up", [text("The device is trying the new settings.")]);
+  if (now.settings.fault || reason?.kind === "config") return mend(now);
+  const isNews = reason && !["no_model", "no_network"].includes(reason.kind);
+  $("reason").textContent = !isNews ? "" : reason.kind === "attempt" ? `That did not work. ${last.fault}` : reason.text;
+  walk(now, false, reason?.kind === "key" || last?.step === "provider" ? "Provider" : undefined);
+}
+
+async function restarted(start) {
+  for (;;) {
+    await new Promise((done) => setTimeout(done, ASK_MS));
+    const setup = await get("/api/setup").catch((error) => error.status === 401 && signedIn().then(() => null));
+    if (setup && setup.start !== start) return setup;
+  }
+}
+
+async function awaitOutcome(start, title, content) {
+  $("reason").textContent = "";
+  show(title, content);
+  const { attempt: last, reason, reboot_needed: reboot } = await restarted(start);
+  if (last?.fault || reason?.kind === "config") return begin();
+  const rebootNow = async () => {
+    await call("POST", "/api/settings/reboot");
+    show("Rebooting", [text("Its face appears in about a minute. You can close this page.")]);
+  };
+  show(
+    "All set",
+    [
+      text(reboot ? "The new board needs one reboot before its screen and sound work." : "Hold the talk button, and say hello."),
+      make("p", {}, make("a", { href: "/" }, "Open its page")),
+    ],
+    reboot && ["Reboot now", rebootNow],
+  );
+}
+
+const restartAfter = (method, path, body) => async () => {
+  const { start } = await send(method, path, body);
+  await awaitOutcome(start, "Restarting", [text("This takes a few seconds. If your phone loses the device, scan its code again.")]);
+};
+
+function goBack({ settings, good }) {
+  const work = restartAfter("POST", "/api/settings/last-good", { version: settings.version });
+  return good.available && !good.same && ["Go back to the last good settings", work];
+}
+
+function mend(now) {
+  const { fault, version } = now.settings;
+  const change = (changes) => restartAfter("PATCH", "/api/settings", { version, changes });
+  $("reason").textContent = fault?.message ?? now.setup.reason.text;
+  const afresh = () => {
+    $("reason").textContent = "";
+    walk(now, true);
+  };
+  const ways = [goBack(now), fault?.key && [`Remove ${fault.key}`, change({ [fault.key]: null })], ["Set it up afresh", afresh]];
+  const [main, ...others] = [!fault && ["Start again with the file as it is now", change({})], ...ways].filter(Boolean);
+  show(
+    "The config has a fault",
+    [
+      text("Inro takes no turns until it is mended. Memory and conversations are safe, and a file that is replaced is kept beside the new one."),
+      now.good.available && text(`The last good settings are from ${new Date(now.good.time * 1000).toLocaleString()}.`),
+      text("Or edit the file over SSH, then run: sudo systemctl restart inro", "hint"),
+    ],
+    main,
+    ...others,
+  );
+}
+
+function walk(now, afresh, first) {
+  const { settings, setup, wifi: radio } = now;
+  const wifi = radio.available && wifiPart(radio, setup.attempt?.step === "wifi" ? setup.attempt : {});
+  const country = wifi && countryPart(settings);
+  const device = devicePart(settings, now.pin.set);
+  const canTest = !setup.hotspot;
+  const provider = providerPart(settings, { canTest, afresh, language: device.language });
+  let network = null;
+  let warned = false;
+
+  // A server may be down just now, so a second Next goes on regardless.
+  async function checkProvider() {
+    provider.changes();
+    if (!canTest || provider.hasPassed() || warned || (network && !radio.current) || (await provider.test())) return;
+    warned = true;
+    throw new Error("Mend that, or choose Next again to go on all the same.");
+  }
+
+  function review() {
+    const rows = { ...(wifi && { "Wi-Fi": network?.ssid ?? "As it is" }), Provider: provider.summary(), ...device.summary() };
+    const list = make("dl", {}, ...Object.entries(rows).flatMap(([term, value]) => [make("dt", {}, term), make("dd", {}, value)]));
+    return [list, setup.hotspot && whatFollows(), text(CARD, "note")];
+  }
+
+  const whatFollows = () =>
+    make(
+      "ol",
+      {},
+      make("li", {}, "The setup network closes, and your phone leaves it. This page may close too."),
+      make("li", {}, `The device joins ${network?.ssid ?? "a network that it knows"} and tries the key. Watch its screen.`),
+      make("li", {}, "If that fails, the screen says why and shows a code. Scan it to come back: your answers are kept, but for a PIN and a wrong password."),
+    );
+
+  async function finish() {
+    const wanted = { ...(country && country.changes()), ...device.changes(), ...provider.changes() };
+    const changes = Object.fromEntries(Object.entries(wanted).filter(([key, value]) => key.endsWith("api_key") || value !== (settings.values[key] ?? null)));
+    const { start } = await send("POST", "/api/setup", { version: settings.version, changes, afresh, wifi: network, pin: device.pin() });
+    if (setup.hotspot) return awaitOutcome(start, "Now watch its screen", [whatFollows()]);
+    return awaitOutcome(start, "Setting up", [text(network ? `Joining ${network.ssid}, then trying the key.` : "Trying the key.")]);
+  }
+
+  const steps = [
+    wifi && ["Wi-Fi", "Which Wi-Fi should it use?", () => [wifi.element, country.element], () => (network = wifi.value())],
+    ["Device", "Make it yours", () => [device.element], () => [device.changes(), device.pin(), provider.showVoice()]],
+    ["Provider", "Who does its thinking?", () => [provider.element], checkProvider],
+    ["Finish", "Ready?", review],
+  ].filter(Boolean);
+
+  function go(index) {
+    const [, title, content, check] = steps[index];
+    const next = async () => {
+      await check();
+      $("reason").textContent = "";
+      go(index + 1);
+    };
+    const back = index > 0 && ["Back", () => go(index - 1)];
+    show(title, content(), check ? ["Next", next] : ["Save and start", finish], back, $("reason").textContent && goBack(now));
+    const marks = steps.map(([name], at) => make("li", at === index ? { "aria-current": "step" } : { className: at < index ? "done" : "" }, name));
+    $("progress").replaceChildren(...marks);
+    $("progress").hidden = false;
+  }
+
+  go(Math.max(0, steps.findIndex(([name]) => name === first)));
+}
+
+show("One moment", [], ["Try again", begin]);
+attempt(begin);
+setInterval(() => get("/api/setup").catch(() => {}), STAY_OPEN_MS); // keeps the hotspot open

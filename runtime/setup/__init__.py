@@ -1,0 +1,1 @@
+"""First boot, the settings, and the way back when they are wrong."""
