@@ -49,7 +49,8 @@ def _views(notice: Notice, layout: Layout) -> list[Image.Image]:
     down = min(across, rows)
     left, top = (width - across) // 2, (rows - down) // 2
     _paste(image, code, Box(left, top, left + across, top + down), scale)
-    pages = paginate(lines, page.height)
+    large = title + wrap(shorten(notice.text), layout.font, page.width)
+    pages = paginate(large if height(large) <= page.height else lines, page.height)
     return [view for each in pages for view in (image, _words(layout, page, each))]
 
 

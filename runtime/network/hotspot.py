@@ -7,7 +7,7 @@ from functools import cache
 
 ADDRESS, PREFIX = "10.73.78.17", 28
 # Lower case alone, so that a phone's keyboard stays on one page; none that looks like another.
-LETTERS, LENGTH = "abcdefhkmnpqrstuvwxyz", 10
+LETTERS, LENGTH = "abcdefhkmnpqstuwxyz", 10
 # With the password, the longest that still gives a code of two pixels a module on 128x64.
 NAME_BYTES = 25
 
