@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from runtime.memory.terms import index_terms, query_terms
+from runtime.upkeep import room
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -40,9 +41,13 @@ class FullText(ABC):
     def __init__(self, path: Path, report: Callable[[str], None]) -> None:
         self._path, self._report = path, report
         self._database: sqlite3.Connection | None = None
+        self._waits_for_room = False
 
     def use(self, read: Callable[[sqlite3.Connection], T]) -> T:
         """Catch up and read. A damaged index is rebuilt, and one with no disk is kept in RAM."""
+        if self._waits_for_room and room.condition(self._path.parent) == "fine":
+            self._waits_for_room = False
+            self.close()
         try:
             return self._use(read)
         except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
@@ -54,7 +59,9 @@ class FullText(ABC):
                     found = self._use(read)
                     self._report("A search index was damaged, and is rebuilt.")
                     return found
-            logger.warning("A search index stays in RAM until the next start: %s", error)
+            self._waits_for_room = room.condition(self._path.parent) == "full"
+            until = "there is room" if self._waits_for_room else "the next start"
+            logger.warning("A search index stays in RAM until %s: %s", until, error)
         self.close()
         self._database = sqlite3.connect(":memory:")
         self._database.executescript(self.tables + _SCHEMA)

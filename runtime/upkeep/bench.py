@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 PRESS_SECONDS, RECORD_SECONDS, BUZZ_SECONDS = 15.0, 3.0, 1.0
 QUIETEST_SPEECH = -45  # dB of full scale
-OnPress, OnSound = Callable[[str], None], Callable[[bytes], None]
+OnPress = Callable[[str], None]
+OnSound = Callable[[bytes], None]
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,14 @@ class CardWatch:
         self._in_doubt = True
         self._due.set()
 
+    def filter(self, record: logging.LogRecord) -> bool:
+        """For the log of background work, which would tell of a full card at every try."""
+        quoted = (*(record.args or ()), *(record.exc_info or ()))
+        if not any(isinstance(each, StorageError) for each in quoted):
+            return True
+        self.doubt()
+        return self.condition != "failing" and room.condition(self._folder) in ("fine", "low")
+
     def follow(self, event: events.Event) -> None:
         if isinstance(event, events.TurnEnded):
             self._due.set()

@@ -80,6 +80,7 @@ async def _try(name: str, request: Awaitable[None]) -> Finding:
 
 def explained(name: str, error: InroError) -> Finding:
     detail = error.detail if isinstance(error, ServiceError) else str(error)
+    detail = detail.removeprefix(f"{name.partition(' ')[2]}: ")
     meaning, fix = _MEANINGS.get(error.kind, _OTHERWISE)
     if "certificate is not yet valid" in detail or "certificate has expired" in detail:
         meaning, fix = _WRONG_CLOCK

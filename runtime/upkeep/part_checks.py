@@ -98,7 +98,7 @@ def _gadget(parts: Parts) -> Finding:
     if not usb or usb.gadget == "absent":
         said = "No USB port is in device mode."
         return Finding("gadget", "absent", f"{said} {usb.advice}" if usb and usb.advice else said)
-    fix = "Run `sudo systemctl restart inro-gadget`; `journalctl -u inro-gadget` says why not."
+    fix = "Reboot. If this stays, `journalctl -u 'inro-gadget@*'` says why."
     return Finding("gadget", "failed", "The USB port could be a gadget, but none is set up.", fix)
 
 

@@ -66,14 +66,14 @@ class TurnLog:
             log.info("%s%s, %s the agent: %s", logs.SAID, conversation, way, text)
 
     async def _write(self, turn: _Turn, end: events.TurnEnded, seconds: float) -> None:
-        replies = []
+        replies: list[tuple[str, int]] = []
         try:
             replies += await self.database.query(_REPLIES, turn.at, end.conversation)
         finally:  # a broken card or a stop must not cost the line
             models = [model for model, _ in replies if model]
-            tokens = sum(count or 0 for _, count in replies)
+            tokens = sum(count for _, count in replies)
             facts = (
-                f"{end.conversation} via {turn.via}",
+                f"{end.conversation} ({turn.via})",
                 models[-1] if models else self.usual_model(),
                 "no word" if turn.first_word is None else f"first word {turn.first_word:.1f} s",
                 f"{seconds:.1f} s in all",

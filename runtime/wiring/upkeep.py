@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from starlette.routing import BaseRoute
 
+from runtime import supervision
 from runtime.conversation import turn
 from runtime.server.later import Later
 from runtime.upkeep import logs
@@ -36,6 +37,8 @@ class Upkeep:
         card = CardWatch(app.state.root, app.stage)
         app.stores.database.on_failure = card.doubt
         app.bus.listen(card.follow)
+        supervision.log.addFilter(card)
+        app.winding_down.callback(supervision.log.removeFilter, card)
         app.keep("watch on the card", card.run)
         app.routes.append(Later(partial(_doctor_routes, app), "/api/doctor"))
         return cls(card)

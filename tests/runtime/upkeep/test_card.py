@@ -5,11 +5,12 @@ import logging
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 from runtime.errors import StorageError
+from runtime.memory.fulltext import read_only
 from runtime.state import State, write_durably
 from runtime.upkeep import card, room
 from runtime.upkeep.store_checks import check_stores
@@ -47,7 +48,17 @@ def state(tmp_path, monkeypatch):
 
 
 def test_on_a_small_card():
-    inner = ["-m", "pytest", "-q", "--tb=short", "-m", "linux", "-o", "python_functions=inside_", __file__]
+    inner = [
+        "-m",
+        "pytest",
+        "-q",
+        "--tb=short",
+        "-m",
+        "linux",
+        "-o",
+        "python_functions=inside_",
+        __file__,
+    ]
     command = ["unshare", "--mount", "--map-root-user", sys.executable, *inner]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout + done.stderr
@@ -61,7 +72,7 @@ async def inside_filling_up_loses_nothing_and_heals(tmp_path, state, provider, c
         await until((state / room.RESERVE).exists)
         fill(state, 2 * room.MB)
         await until(lambda: "Card nearly full" in caplog.text)
-        for leaving in (300, 120, 60, 30, 12, 4, 0):
+        for leaving in (900, 300, 120, 60, 30, 12, 4, 0):
             (state / "filler").unlink()
             fill(state, leaving * 1024)
             await until(lambda: title(inro) == "Card full")
@@ -86,10 +97,13 @@ async def inside_filling_up_loses_nothing_and_heals(tmp_path, state, provider, c
         provider.script(say("Back."))
         assert (await inro.say("Again")).is_success
         await memory.append("note.md", "Last.")
+        await memory.sync()
+        with closing(read_only(memory.index_path)) as index:
+            assert index.execute("SELECT 1 FROM passages WHERE text LIKE '%Last.'").fetchone()
         history = str(await inro.history())
         assert all(text in history for text in acknowledged)
         assert {found.verdict for found in check_stores(state)} == {"ok"}
-    assert "Traceback" not in caplog.text
+    assert "Traceback" not in caplog.text and "sync failed" not in caplog.text
 
 
 async def inside_a_full_card_starts_reads_and_forgets(tmp_path, state, provider, caplog):

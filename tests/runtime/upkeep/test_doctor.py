@@ -32,8 +32,10 @@ def failed(findings):
     return {found["part"]: found for found in findings if found["verdict"] == "failed"}
 
 
-async def test_a_well_device_passes_and_each_fault_has_its_fix(tmp_path, provider, speech):
-    async with running(tmp_path, settings(provider, speech, board={"profile": "sim"})) as inro:
+async def test_a_well_device_passes_and_each_fault_has_its_fix(
+    tmp_path, provider, speech, monkeypatch
+):
+    async with running(tmp_path, settings(provider, speech)) as inro:
         provider.script(say("Yes"))
         findings = await examine(inro)
         assert not failed(findings)
@@ -42,7 +44,7 @@ async def test_a_well_device_passes_and_each_fault_has_its_fix(tmp_path, provide
             provider.script(fail(status))
             assert meaning in failed(await examine(inro))["keys"]["text"]
         await inro.world(online=False)
-        inro.app.network.trouble = "No Wi-Fi firmware."
+        monkeypatch.setattr(type(inro.app.network), "trouble", "No Wi-Fi firmware.")
         motor = inro.app.parts.board.haptics
         inro.sim.hardware.detach(motor.port, motor.address)
         assert (await exercise(inro, "motor"))["verdict"] == "failed"

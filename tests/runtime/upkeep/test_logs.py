@@ -59,7 +59,7 @@ async def test_a_session_with_failures_leaks_nothing(tmp_path, provider, journal
     async with running(tmp_path, config) as inro:
         for _ in range(3):
             await inro.say(PRIVATE)
-        await until(lambda: log.text.count("via api") == 3 and "<6>The face is up" in log.text)
+        await until(lambda: log.text.count("(typed)") == 3 and "<6>The face is up" in log.text)
         assert KEY not in log.text and inro.app.state.token() not in log.text
     lines = log.text.splitlines()
     assert [line for line in lines if "biopsy" in line and logs.SAID not in line] == []
@@ -67,8 +67,8 @@ async def test_a_session_with_failures_leaks_nothing(tmp_path, provider, journal
     assert re.search(r"<6>Inro \d\S+, board .+, model main/fake-model", log.text)
     first, second, _ = (line for line in lines if line[3:].startswith("Turn "))
     assert re.fullmatch(
-        r"<6>Turn completed: main via api, main/fake-model, first word \S+ s, \S+ s in all, "
+        r"<6>Turn completed: main \(typed\), main/fake-model, first word \S+ s, \S+ s in all, "
         r"tools memory\+\(unknown\), \d+ tokens",
         first,
     )
-    assert second.startswith("<4>Turn failed (rejected): main via api, main/fake-model, no word")
+    assert second.startswith("<4>Turn failed (rejected): main (typed), main/fake-model, no word")
