@@ -13,13 +13,14 @@ from runtime.errors import InvalidInputError, StorageError
 
 log = logging.getLogger(__name__)
 
+ROUNDS = 150_000  # stored PINs depend on it
 FREE_TRIES = 5
 FIRST_WAIT, LONGEST_WAIT = 60, 4 * 3600
 
 
 def _hash(pin: str, salt: bytes) -> bytes:
-    """It takes 8 MB, which a board of 512 MB can always spare."""
-    return hashlib.scrypt(pin.encode(), salt=salt, n=2**13, r=8, p=3, dklen=32)
+    """Not scrypt: the allocator keeps its megabytes, and they would not save so few digits."""
+    return hashlib.pbkdf2_hmac("sha256", pin.encode(), salt, ROUNDS)
 
 
 class StoredPin:

@@ -6,7 +6,7 @@ CREATE TABLE IF NOT EXISTS sign_in_labels (
 CREATE TABLE IF NOT EXISTS pin (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     salt BLOB NOT NULL,
-    hash BLOB NOT NULL, -- scrypt
+    hash BLOB NOT NULL, -- PBKDF2
     digits INTEGER NOT NULL,
     misses INTEGER NOT NULL -- in a row
 );

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from runtime.errors import NotFoundError
+from runtime.network import hotspot
 from runtime.server.serving import url_of
 
 log = logging.getLogger(__name__)
 
-CABLE, HOTSPOT, ANY = "10.73.78.1", "10.73.78.17", "0.0.0.0"
+CABLE, HOTSPOT, ANY = "10.73.78.1", hotspot.ADDRESS, "0.0.0.0"
 CABLE_INTERFACE = "usb0"
 PORTS = (80, 8484)
 _IP_PKTINFO, _IP_PKTOPTIONS, _IP_FREEBIND, _SIOCGIFADDR = 8, 9, 15, 0x8915  # Linux's

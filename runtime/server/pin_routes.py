@@ -34,7 +34,7 @@ def routes(pin: "Pin", parts: Parts) -> list[Route]:
 
     async def write(request: Request) -> Response:
         """Set the PIN of the buttons. `note` says what it does not guard."""
-        await pin.lock.set((await read_json(request, NewPin)).pin)
+        await pin.set((await read_json(request, NewPin)).pin)
         return state(note=READABLE + NO_PAD * bool({"screen", "buttons"} & parts.missing().keys()))
 
     async def lift(request: Request) -> Response:

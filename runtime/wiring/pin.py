@@ -31,6 +31,10 @@ class Pin:
             await self.lock.stored.load()
             self.lock.lock()
 
+    async def set(self, pin: str) -> None:
+        """It does not lock the device now, which would cut off whoever is setting it up."""
+        await self.lock.set(pin)
+
     @cached_property
     def lock(self) -> "PinLock":
         from runtime.handheld.pin import StoredPin

@@ -75,6 +75,14 @@ async def test_left_alone_it_locks_and_drops_what_was_open(inro, monkeypatch):
     assert not (inro.scene.menu or inro.app.body.keyboard.armed)
 
 
+async def test_locking_closes_the_hotspot(inro):
+    inro.app.setup.guide.ask()
+    hotspot = await until(lambda: inro.app.network.hotspot)
+    await lock(inro)
+    assert hotspot.password not in repr(seen(inro))
+    await until(lambda: not inro.app.network.hotspot)
+
+
 async def test_waits_grow_and_outlast_a_restart(tmp_path):
     database, now = Database(tmp_path / "inro.db"), 0
     pin = StoredPin(database, lambda: now)
