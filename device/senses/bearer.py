@@ -15,7 +15,8 @@ SIGNALS = (Match(NM, arg0=NM), Match(NM, arg0=f"{NM}.Device"), Match(MM, "StateC
 # By DeviceType, in order of preference. Bluetooth (5) is a tethered phone.
 KINDS: dict[int, BearerKind] = {2: "wifi", 8: "cellular", 5: "cellular", 1: "ethernet"}
 TETHER_DRIVERS = ("rndis_host", "ipheth")
-UNMANAGED, IP_CONFIG, ACTIVATED = 10, 70, 100
+UNMANAGED, DISCONNECTED, IP_CONFIG, ACTIVATED = 10, 30, 70, 100
+HOTSPOT = 3
 GLOBAL, PORTAL, METERED, REGISTERED = 70, 2, (1, 3), 8
 
 Properties = dict[str, Any]
@@ -29,6 +30,9 @@ async def read_bearer(bus: SystemBus) -> Bearer:
     for path in manager["Devices"]:
         device = await _optional(bus, NM, path, f"{NM}.Device")
         if device.get("DeviceType") in KINDS and device["State"] > UNMANAGED:
+            radio = path if KINDS[device["DeviceType"]] == "wifi" else "/"
+            if (await _optional(bus, NM, radio, f"{NM}.Device.Wireless")).get("Mode") == HOTSPOT:
+                device["State"] = DISCONNECTED  # it leads nowhere
             links[path] = device
     portal = manager.get("Connectivity") == PORTAL
     online = manager["State"] == GLOBAL and not portal
