@@ -79,7 +79,7 @@ class Finisher:
     async def finish(self, plan: Plan, wifi: Wanted | None, pin: str | None) -> None:
         """Nobody may be there to answer, so the outcome is left for the next start to show."""
         by_hotspot = self.network.hotspot is not None
-        attempt = Attempt(wifi and wifi.ssid, bool(wifi and wifi.hidden), by_hotspot)
+        attempt = Attempt(wifi.ssid if wifi else None, bool(wifi and wifi.hidden), by_hotspot)
         try:
             await self.apply(plan)  # the country first: it decides the channels
             attempt.step = "wifi"

@@ -9,10 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from runtime.config.schema import Config, Position
+from runtime.conversation.blocks import Message, Text
 from runtime.errors import ServiceError
 from runtime.providers.endpoints import resolve
 from runtime.providers.registry import Registry
-from runtime.providers.types import Message, Model, Request, Text
+from runtime.providers.types import Model, Request
 
 PATIENCE = 45.0
 
