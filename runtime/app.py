@@ -36,11 +36,16 @@ from runtime.wiring.doors import Doors
 from runtime.wiring.hands import Hands
 from runtime.wiring.keeping import Keeping
 from runtime.wiring.network import Network
+from runtime.wiring.panel import Panel
 from runtime.wiring.past import Past
+from runtime.wiring.peers import Peers
 from runtime.wiring.positions import Positions
+from runtime.wiring.served import Served
 from runtime.wiring.setup import Setup
+from runtime.wiring.telegram import Telegram
 from runtime.wiring.upkeep import Upkeep
 from runtime.wiring.voice import Voice
+from runtime.wiring.world import World
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +97,11 @@ class App:
             self.agenda = await Agenda.open(self)
             self.positions = await Positions.open(self)
             self.past = await Past.open(self)
+            self.world = await World.open(self)
+            self.peers = await Peers.open(self)
+            self.telegram = await Telegram.open(self)
+        self.panel = await Panel.open(self)
+        self.served = await Served.open(self)
         self.upkeep = await Upkeep.open(self)
         self.keeping = await Keeping.open(self)
         self.network = await Network.open(self)

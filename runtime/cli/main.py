@@ -6,7 +6,22 @@ import sys
 
 import click
 
-from runtime.cli import access, daemon, doctor, keeping, memory, past, reports, setup, talking, wifi
+from runtime.cli import (
+    access,
+    agents,
+    completion,
+    daemon,
+    doctor,
+    keeping,
+    memory,
+    past,
+    peers,
+    reports,
+    setup,
+    talking,
+    telegram,
+    wifi,
+)
 from runtime.cli.common import places_options
 from runtime.errors import InroError
 from runtime.terminal import printable
@@ -19,7 +34,22 @@ def inro() -> None:
     """A pocket companion with a face, a voice and a memory that you can read."""
 
 
-for module in (daemon, talking, reports, memory, past, setup, wifi, access, doctor, keeping):
+for module in (
+    daemon,
+    talking,
+    reports,
+    memory,
+    past,
+    setup,
+    wifi,
+    access,
+    doctor,
+    keeping,
+    telegram,
+    peers,
+    agents,
+    completion,
+):
     for command in module.COMMANDS:
         inro.add_command(command)
 

@@ -1,0 +1,5 @@
+"""Further agents on this board."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Shell completion."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

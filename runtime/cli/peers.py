@@ -1,0 +1,5 @@
+"""Other agents that this one knows."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Pair Telegram with its owner."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()
