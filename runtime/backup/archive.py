@@ -63,14 +63,14 @@ def _tar(folder: Path, made: str) -> Iterator[bytes]:
     entry = tarfile.TarInfo(ABOUT)
     entry.size, entry.mtime = len(about), int(folder.stat().st_mtime)
     yield entry.tobuf() + about + bytes(-entry.size % tarfile.BLOCKSIZE)
-    for path in _walk(folder):
+    for path, size in zip(_walk(folder), sizes, strict=True):  # fails if the copy is disturbed
         status, entry = path.stat(), tarfile.TarInfo(str(path.relative_to(folder)))
         entry.mode, entry.mtime = status.st_mode & 0o777, int(status.st_mtime)
         if path.is_dir():
             entry.type = tarfile.DIRTYPE
             yield entry.tobuf()
             continue
-        entry.size = status.st_size
+        entry.size = size
         yield entry.tobuf()
         with path.open("rb") as file:
             yield from iter(lambda: file.read(CHUNK), b"")

@@ -164,6 +164,7 @@ def _swap(places: Places) -> Path:
     with _service_stopped(state), as_owner_of(state):
         (state / "lock").touch()
         with _alone(state / "lock", RUNNING.format(state)):
+            (state / "lock").write_bytes(b"")  # or commands would take it for a daemon's
             if not (work / "ready").exists():
                 write_durably(work / "ready", _new_name(state).encode(), 0o640)
             aside = state / SET_ASIDE / (work / "ready").read_text()

@@ -37,7 +37,7 @@ def save(places: Places, file: Path, passphrase: str | None) -> None:
         raise InvalidInputError(f"Cannot write in {file.parent}. Check the path and its owner.")
     handle, name = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
     try:
-        with open(handle, "wb") as draft:
+        with os.fdopen(handle, "wb") as draft:
             with as_owner_of(places.state):
                 chunks = _chunks(places)
                 draft.writelines(sealing.seal(chunks, passphrase) if passphrase else chunks)

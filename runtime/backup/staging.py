@@ -115,9 +115,14 @@ def _back_up(source: Path, to: Path) -> None:
     shutil.copymode(source, to)
 
 
+def _unless_gone(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
+
+
 def _link_all(source: Path, to: Path) -> None:
     """For files that never change once they have their name."""
-    for parent, _, names in os.walk(source):
+    for parent, _, names in os.walk(source, onerror=_unless_gone):
         folder = to / Path(parent).relative_to(source)
         folder.mkdir(exist_ok=True)
         for file in (Path(parent, name) for name in names):
@@ -154,5 +159,5 @@ def _stamps(root: Path) -> dict[Path, tuple[int, int, int]]:
             folders.remove("objects")
         for path in (Path(parent, name) for name in names):
             status = path.lstat()
-            found[path] = status.st_ino, status.st_size, status.st_ctime_ns
+            found[path] = status.st_ino, status.st_size, status.st_mtime_ns
     return found

@@ -18,6 +18,8 @@ from runtime.server.bodies import json_response, read_json
 if TYPE_CHECKING:
     from runtime.backup.remote import Remote
 
+PATIENCE = 10.0  # seconds
+
 
 class Backup(Struct, forbid_unknown_fields=True):
     passphrase: str | None = None  # with one, the archive is encrypted
@@ -32,22 +34,25 @@ class _Download(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         from runtime.backup import archive, staging
 
-        if self._alone.locked():
-            raise BusyError("A backup is being made. Wait for it to end.")
-        stack, now = ExitStack(), datetime.now(UTC)
+        copy, now = ExitStack(), datetime.now(UTC)
         name = f"inro-{now:%Y-%m-%d}.tar.gz{'.sealed' if self._passphrase else ''}"
         headers = {
             "Content-Disposition": f'attachment; filename="{name}"',
             "Cache-Control": "no-store",
         }
-        async with self._alone:
+        try:  # the last one may be only tidying up
+            await asyncio.wait_for(self._alone.acquire(), PATIENCE)
+        except TimeoutError:
+            raise BusyError("A backup is being made. Wait for it to end.") from None
+        with ExitStack() as stack:
+            stack.callback(self._alone.release)
             try:
-                folder = await asyncio.to_thread(stack.enter_context, staging.staged(self._places))
+                folder = await asyncio.to_thread(copy.enter_context, staging.staged(self._places))
                 chunks = archive.pack(folder, now, self._passphrase)
                 response = StreamingResponse(chunks, 200, headers, "application/octet-stream")
                 await response(scope, receive, send)
             finally:
-                await asyncio.to_thread(stack.close)
+                await asyncio.to_thread(copy.close)
 
 
 def routes(places: Places, remote: "Remote | None") -> list[Route]:

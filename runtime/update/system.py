@@ -22,7 +22,7 @@ def run(*command: str | Path, **options: Any) -> str:
     if done.returncode:
         said = done.stderr.strip().partition("\n")[0].rstrip(".") or f"status {done.returncode}"
         raise InroError(f"{command[0]} failed: {said}.")
-    return done.stdout
+    return str(done.stdout)
 
 
 def flush(folder: Path) -> None:
@@ -41,7 +41,7 @@ def point(link: Path, target: str | Path) -> None:
 def read_untrusted(file: Path) -> str:
     """The start of a plain file in a daemon's folder. Anything else reads as empty."""
     try:
-        with open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:
+        with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:
             plain = stat.S_ISREG(os.fstat(opened.fileno()).st_mode)
             return opened.read(256).decode(errors="replace") if plain else ""
     except OSError:
@@ -99,7 +99,8 @@ class System:
     def locked(self, wait: bool) -> Iterator[None]:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.folder.chmod(0o755)  # daemons read the journal
-        with open(os.open(self.folder / "lock", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as lock:
+        (self.folder / "lock").touch(0o600)
+        with (self.folder / "lock").open() as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
             except BlockingIOError:

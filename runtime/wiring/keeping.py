@@ -1,7 +1,6 @@
 """Backups, updates and the memory's remote."""
 
 import asyncio
-import os
 import shutil
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -33,7 +32,7 @@ class Keeping:
     async def open(cls, app: "App") -> Self:
         keeping = cls()
         keeping._follow_update(app)
-        if os.path.lexists(left := app.state.root / STAGE):  # by a backup that was cut off
+        if (left := app.state.root / STAGE).exists():  # by a backup that was cut off
             await asyncio.to_thread(shutil.rmtree, left, ignore_errors=True)
         if address := app.config.memory.remote:
             from runtime.backup import pushing, remote

@@ -1,0 +1,92 @@
+import os
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+from runtime.conversation.mind import Incoming
+from runtime.errors import BusyError
+from runtime.update import journal
+from tests.support.daemon import INRO, running, settings
+from tests.support.fake_provider import say
+from tests.support.installed import Installed
+from tests.support.waiting import until, wait_until
+
+REAL = f'exec {" ".join(INRO)} "$@"'
+
+
+async def test_on_trial_it_takes_no_turn_and_then_tells(tmp_path, provider):
+    (agents := tmp_path / "var/lib/inro-agents").mkdir(parents=True)
+    (file := tmp_path / "var/lib/inro-update/journal.json").parent.mkdir()
+    (entry := journal.Journal("abc", "trial", "1.0", "2.0", "packaged")).write(file)
+    async with running(agents, settings(provider)) as inro:
+        app, ran = inro.app, []
+
+        async def later_channel():
+            ran.append(True)
+
+        app.tasks.keep("channel", app.keeping.held_back("channel", later_channel))
+        await until((agents / "state" / journal.HEALTHY).exists)
+        assert inro.scene.notice.title == "Updating"
+        assert "checking an update" in (await inro.say("Hello")).json()["error"]["message"]
+        with pytest.raises(BusyError):
+            await app.conversations.start("main", Incoming("Hello"))
+        assert not ran and not await inro.history()
+        entry.step = "installed"
+        entry.write(file)
+        await until(lambda: ran and inro.scene.notice and "2.0" in inro.scene.notice.text)
+        provider.script(say("Hi."))
+        assert (await inro.say("Hello")).is_success
+
+
+@pytest.mark.linux
+@pytest.mark.timeout(400)
+def test_real_daemons_go_back_from_a_broken_release_and_on_to_a_good_one(tmp_path, provider):
+    device = Installed(tmp_path / "root", REAL)
+    root, state = device.root, device.state_of("inro.service")
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=root))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}/3.0.inro"
+    config = root / "etc/inro/config.toml"
+    config.write_text(text := tomlkit.dumps(settings(provider, update={"url": url})))
+    stand_in = Path(__file__).parents[2] / "support/systemctl.py"
+    for name, script in (
+        ("systemctl", f'exec {sys.executable} -P {stand_in} {root} "$@"'),
+        ("sync", ""),
+    ):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "no_proxy": "*"}
+    run = partial(subprocess.run, env=environment, capture_output=True, text=True)
+    units = ("inro.service", "inro@kit.service")
+
+    def inro(*arguments):
+        return run([*INRO, "--state", state, "--config", config, *arguments])
+
+    try:
+        assert run(["systemctl", "start", *units]).returncode == 0
+        provider.script(say("Noted."), say("Still here."))
+        assert "Noted." in inro("say", "Before the update").stdout
+        wreck = f'[ "$1" = run ] || exit 0; echo x > {state}/inro.db; echo x > {config}; exit 1'
+        broken = inro("update", "--root", root, device.release("2.0", wreck))
+        assert broken.returncode == 1 and "went back to 1.0" in broken.stderr, broken
+        assert config.read_text() == text
+        wait_until(lambda: "to 2.0 failed" in (root / "inro.service.log").read_text())
+        device.release("3.0", REAL)
+        assert "3.0 is signed" in inro("update", "--root", root, "--check").stdout
+        good = inro("update", "--root", root)
+        assert "3.0 is installed and healthy" in good.stdout, good
+        for unit in units:
+            wait_until(lambda u=unit: "Updated to 3.0" in (root / f"{u}.log").read_text())
+        assert "Still here." in inro("say", "After it").stdout
+        assert "Before the update" in inro("export").stdout
+        assert "up to date" in inro("update", "--root", root).stdout
+        print(broken.stdout, broken.stderr, good.stdout)
+    finally:
+        run(["systemctl", "stop", *units])
+        server.shutdown()
