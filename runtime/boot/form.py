@@ -71,7 +71,9 @@ def _read_line(form: Form, number: int, line: str) -> None:
         value, unescaped = _unquoted(found[2])
     except InvalidInputError as error:
         raise InvalidInputError(f", {key}: {error}") from None
-    if stem not in ("wifi_name", "wifi_password"):
+    if stem == "wifi_password":  # it is ASCII, so curly quotes in it are the editor's
+        value = value.translate(_STRAIGHT)
+    elif stem != "wifi_name":
         value = value.strip()
     if not value:
         return
@@ -119,10 +121,9 @@ def _gather_networks(form: Form) -> None:
 
 
 def _add_network(form: Form, name: str, which: str) -> None:
-    # A Wi-Fi password is ASCII, so curly quotes in one are the editor's.
-    password = form.values.get(f"wifi_password{which}", "").translate(_STRAIGHT)
+    password = form.values.get(f"wifi_password{which}", "")
     hidden = _YES_NO.get(form.values.get(f"wifi_hidden{which}", "no").lower())
-    # A name may really have them, as an iPhone's has. Only the one that exists gets joined.
+    # A name may really have curly quotes, as an iPhone's has. Both spellings are saved.
     names = [n for n in dict.fromkeys((name.translate(_STRAIGHT), name)) if len(n.encode()) <= 32]
     if not names:
         form.refuse(f"wifi_name{which}", "is longer than a Wi-Fi name can be (32 bytes).")

@@ -7,9 +7,20 @@ from device.ownerfile import decode
 _RTF = re.compile(r"\\'([0-9a-f]{2})|\\([a-zA-Z]+)(-?\d+)? ?|\\(.)|(.)", re.DOTALL)
 _NOT_TEXT = {"fonttbl", "colortbl", "stylesheet", "info", "pict", "*"}
 _SIGNS = {
-    **{"par": "\n", "line": "\n", "\n": "\n", "tab": "\t", "~": "\u00a0", "\\": "\\"},
-    **{"{": "{", "}": "}", "endash": "–", "emdash": "—"},
-    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”"},
+    "par": "\n",
+    "line": "\n",
+    "\n": "\n",
+    "tab": "\t",
+    "~": "\u00a0",
+    "\\": "\\",
+    "{": "{",
+    "}": "}",
+    "endash": "–",
+    "emdash": "—",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
 }
 
 
