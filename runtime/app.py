@@ -1,5 +1,6 @@
 """The one place where the parts are put together. Its longer chapters are in wiring/."""
 
+import asyncio
 import logging
 import socket
 from collections.abc import Awaitable, Callable, Iterator
@@ -70,7 +71,7 @@ class App:
         self.is_service = False
         self.fault: ConfigError | None = None
         self.on_health: list[Callable[[Health], None]] = []
-        self._stack = stack
+        self._stack, self._closing = stack, asyncio.Event()
         self._kept_running: dict[str, Callable[[], Awaitable[object]]] = {}
 
     def keep(self, name: str, run: Callable[[], Awaitable[object]]) -> None:
@@ -110,6 +111,7 @@ class App:
         stack.callback(self.streams.close)
         stack.push_async_callback(self.winding_down.aclose)
         stack.push_async_callback(self.conversations.close)
+        stack.callback(self._closing.set)
         self._start()
 
     @contextmanager
@@ -168,7 +170,7 @@ class App:
 
     def _start(self) -> None:
         for name, run in self._kept_running.items():
-            self.tasks.keep(name, self.keeping.held_back(name, run))
+            self.tasks.keep(name, partial(self._run_kept, self.keeping.held_back(name, run)))
         self.tasks.spawn(self.services.finish_opening())
         self.tasks.spawn(self._feel_the_room())
         self.stage.set(phase="awake")
@@ -176,6 +178,13 @@ class App:
         self.stage.feel(self.inner.snapshot())
         if missing := self.parts.missing():
             log.info("Missing parts: %s. `inro body` says why.", ", ".join(missing))
+
+    async def _run_kept(self, run: Callable[[], Awaitable[object]]) -> None:
+        try:
+            await run()
+        except Exception:
+            if not self._closing.is_set():  # else what it works on has been closed under it
+                raise
 
     async def _feel_the_room(self) -> None:
         if model := await self.services.discover():

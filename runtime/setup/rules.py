@@ -9,7 +9,7 @@ from runtime.config.edit import fold
 from runtime.config.schema import Config
 from runtime.errors import InvalidInputError
 from runtime.providers.endpoints import resolve
-from runtime.setup.values import BOARDS
+from runtime.setup.values import BOARDS, SET
 from runtime.voice.adapters.offers import offers
 from runtime.voice.adapters.targets import choose
 
@@ -26,11 +26,14 @@ _ONLY_AS = {
     "voice.speaker": r"[\w -]+",
     "memory.remote": r"(https|ssh)://\w\S*|\w[\w.-]*@\w[\w.-]*:[\w~/]\S*",
 }
+_SECRET = re.compile(r".*\.(api_key|headers\..*)")
 _STEERS = re.compile(r".*(url|\.provider|\.protocol|\.engine)")
 
 
 def check_keys(changes: Mapping[str, object]) -> None:
     for key, value in _leaves("", changes):
+        if value == SET and _SECRET.fullmatch(key):
+            raise InvalidInputError(f'{key}: "{SET}" only stands for it. Leave it out to keep it.')
         form = _ONLY_AS.get(key)
         if _ONLY_IN_THE_FILE.fullmatch(key) or (form and not re.fullmatch(form, str(value))):
             raise InvalidInputError(

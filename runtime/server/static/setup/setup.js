@@ -162,7 +162,7 @@ function walk(now, afresh, first) {
   }
 
   const steps = [
-    wifi && ["Wi-Fi", "Which Wi-Fi should it use?", () => [wifi.element, country.element], () => (network = wifi.value())],
+    wifi && ["Wi-Fi", "Which Wi-Fi?", () => [wifi.element, country.element], () => (network = wifi.value())],
     ["Device", "Make it yours", () => [device.element], () => [device.changes(), device.pin(), provider.showVoice()]],
     ["Provider", "Who does its thinking?", () => [provider.element], checkProvider],
     ["Finish", "Ready?", review],

@@ -1,0 +1,103 @@
+"""The settings API and the screen, on the whole App."""
+
+import asyncio
+
+from device.wifi import Near
+from runtime.config import last_good
+from runtime.setup import guide
+from tests.support.daemon import running, settings
+from tests.support.fake_provider import fail
+from tests.support.waiting import until
+
+
+async def test_settings_are_tried_changed_and_gone_back_from(inro, provider):
+    places, restarts = inro.app.plan.places, []
+    inro.app.restart = lambda: restarts.append(1)
+    before, first = places.config.read_text(), await inro.get("/api/settings")
+
+    provider.script(fail(401))  # the list is public, and the key is wrong
+    trial = {"provider": "main", "api_key": "wrong"}
+    found = (await inro.http.post("/api/settings/test", json=trial)).json()
+    assert (found["ok"], found["error"]["kind"]) == (False, "bad_key")
+    assert found["models"] == ["fake-model"]
+    assert provider.headers[-1]["authorization"] == "Bearer wrong"
+    assert (await inro.http.post("/api/settings/test", json=trial)).json()["ok"]
+    assert places.config.read_text() == before and not last_good.read(places)
+
+    await inro.say("Hello")
+    await until(lambda: last_good.read(places) == before)
+
+    async def patch(changes):
+        body = {"version": first["version"], "changes": changes}
+        return await inro.http.patch("/api/settings", json=body)
+
+    assert '"model"' in (await patch({"positions.primary.modle": "x"})).json()["error"]["message"]
+    taken = provider.url.split("/")[2]
+    assert (await patch({"server.listen": taken})).status_code == 400
+    assert (await patch({"agent.name": "Vega"})).status_code == 200
+    assert (await patch({"agent.name": "Lost"})).status_code == 409
+    now = await inro.get("/api/settings")
+    assert (now["values"]["agent.name"], now["effective"]["agent.name"]) == ("Vega", "Juno")
+
+    (await inro.http.post("/api/settings/last-good")).raise_for_status()
+    await until(lambda: len(restarts) == 2)
+    assert places.config.read_text() == before
+    assert "Vega" in places.config.with_suffix(".faulty-1.toml").read_text()
+
+
+async def test_no_hotspot_opens_unasked_offline_or_for_a_refused_key(inro, provider, monkeypatch):
+    network, way = inro.app.network, inro.app.setup.guide
+    await inro.world(online=False)
+    await asyncio.sleep(0)
+    assert (way.reason, network.hotspot, inro.scene.notice) == (None, None, None)
+
+    await inro.world(online=True)
+    provider.script(fail(401))
+    await inro.say("Hello")
+    await until(lambda: inro.scene.notice and "/setup" in inro.scene.notice.text)
+    assert inro.scene.notice.title == "Key refused" and not network.hotspot
+    await inro.press("menu")
+    await until(lambda: inro.scene.menu and not inro.scene.notice)
+
+    monkeypatch.setattr(guide, "OPEN_SECONDS", 0.3)
+    opened = []
+    network.on_change.append(lambda: opened.append(network.hotspot))
+    assert "Set up" in [item.label for item in inro.scene.menu.items]
+    way.entries()[-1].choose()
+    await until(lambda: any(opened) and not network.hotspot)
+
+
+async def test_a_lost_device_offers_its_hotspot_unless_the_pin_locks_it(tmp_path):
+    (tmp_path / "boot-fault.txt").write_text("inro.toml: line 3: unknown key.\n")
+    async with running(tmp_path, settings()) as inro:
+        network = inro.app.network
+        await inro.world(online=False)
+        (saved,) = (await inro.get("/api/wifi"))["saved"]
+        await inro.http.delete(f"/api/wifi/{saved['id']}")
+        notice = await until(
+            lambda: inro.scene.notice and inro.scene.notice.qr and inro.scene.notice
+        )
+        assert notice.qr == network.hotspot.qr
+        assert "line 3" in notice.text and network.hotspot.password in notice.text
+
+        await inro.http.put("/api/pin", json={"pin": "1234"})
+        inro.app.hands.pin.lock.lock()
+        await until(
+            lambda: not network.hotspot and not (inro.scene.notice and inro.scene.notice.qr)
+        )
+
+
+async def test_r19_setup_joins_byte_for_byte_and_then_proves_the_key(inro, provider, caplog):
+    ssid, password = "Flat 4's #net", 'a$b "c" \\d&e!'
+    radio = (await inro.app.network.wifi())._radio
+    radio._join_seconds, radio.air[Near(ssid.encode(), 80, "wpa-psk")] = 0, password
+    caplog.set_level("DEBUG", "runtime")
+    body = {"wifi": {"ssid": ssid, "password": password}, "pin": "2468"}
+    assert (await inro.http.post("/api/setup", json=body)).status_code == 202
+    attempt = await until(lambda: inro.app.handover.get("setup"))
+    assert attempt.fault is None and provider.requests
+    assert (ssid.encode(), password) in [
+        (each.ssid, each.password) for each in radio.profiles.values()
+    ]
+    assert inro.app.hands.pin.is_set and last_good.read(inro.app.plan.places)
+    assert password not in caplog.text

@@ -1,0 +1,75 @@
+"""Restarts and repair, in a real process."""
+
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+
+from tests.support.daemon import Daemon, settings
+from tests.support.fake_provider import fail, say
+from tests.support.waiting import wait_until
+
+
+def start_of(daemon):
+    with suppress(httpx.TransportError):
+        return daemon.http.get("/api/setup").json()["start"]
+
+
+def restart(daemon, method, path, **body):
+    start = daemon.http.request(method, path, json=body).raise_for_status().json()["start"]
+    wait_until(lambda: start_of(daemon) not in (None, start))
+
+
+def test_a_change_waits_for_the_turn_and_a_restart_leaks_nothing(tmp_path, provider):
+    with Daemon(tmp_path, settings(provider)) as daemon, ThreadPoolExecutor() as pool:
+
+        def held():
+            process = Path(f"/proc/{daemon.process.pid}")
+            return [len(list((process / each).iterdir())) for each in ("fd", "task")]
+
+        provider.script(say("Slow ", go := threading.Event(), "reply."))
+        turn = pool.submit(daemon.say, "Hello")
+        wait_until(lambda: provider.requests)
+        start = daemon.http.patch("/api/settings", json={"changes": {"agent.name": "Vega"}})
+        assert daemon.http.get("/api/about").json()["name"] == "Juno"
+        go.set()
+        assert turn.result().json()["text"] == "Slow reply."
+        wait_until(lambda: start_of(daemon) not in (None, start.json()["start"]))
+        assert daemon.http.get("/api/about").json()["name"] == "Vega"
+
+        before = held()
+        restart(daemon, "PATCH", "/api/settings")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        daemon.http.patch("/api/settings", json={"changes": {"server.listen": address}})
+        daemon.http.base_url = f"http://{address}"
+        wait_until(lambda: start_of(daemon))
+        wait_until(lambda: held()[0] <= before[0] and held()[1] <= before[1] + 2)  # a pool grows
+    assert daemon.process.returncode == 0 and "Traceback" not in daemon.output
+
+
+def test_r20_only_the_service_stays_up_with_a_fault_and_only_to_be_mended(tmp_path, provider):
+    daemon = Daemon(tmp_path, settings(provider))
+    good = daemon.config.read_text()
+    (tmp_path / "config.good.toml").write_text(good)
+    daemon.config.write_text(faulty := good.replace("model =", "modle ="))
+    assert daemon.cli("run").returncode == 2
+    daemon.environment["NOTIFY_SOCKET"] = str(tmp_path / "nobody")
+    with daemon:
+        assert daemon.http.get("/healthz").status_code == 503
+        refused = daemon.say("Hello")
+        assert refused.status_code == 503 and "modle" in refused.text
+        assert "modle" in daemon.http.get("/api/setup").json()["reason"]["text"]
+        assert daemon.http.get("/").headers["location"] == "/setup"
+        assert not provider.connections
+        restart(daemon, "POST", "/api/settings/last-good")
+        assert daemon.say("Hello").json()["text"] == "Hello there."
+
+        provider.pages["/v1/models"] = fail(401)  # the service looks at a key that is new
+        restart(daemon, "PATCH", "/api/settings", changes={"providers.main.api_key": "wrong"})
+        reason = wait_until(lambda: daemon.http.get("/api/setup").json()["reason"])
+        assert reason["kind"] == "key"
+    assert (tmp_path / "config.faulty-1.toml").read_text() == faulty
