@@ -123,7 +123,7 @@ def _checked(response: httpx.Response) -> httpx.Response:
     try:
         error = json.loads(response.read())["error"]
     except ValueError:
-        raise InroError(f"The daemon answered {response.status_code}. See its log.") from None
+        raise InroError(f"The daemon answered {response.status_code}. Run inro doctor.") from None
     raise RemoteError(error["kind"], error["message"])
 
 
@@ -134,4 +134,4 @@ def _explaining() -> Iterator[None]:
     except UnicodeEncodeError:
         raise RemoteError("invalid_input", "That text is not UTF-8. Check the locale.") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise InroError(f"Lost the daemon: {error}. See whether it still runs.") from None
+        raise InroError(f"Lost the daemon: {error}. Run inro doctor.") from None

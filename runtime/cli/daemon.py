@@ -22,15 +22,6 @@ def run(board: str | None, open_browser: bool, verbose: bool) -> None:
 
 
 @click.command()
-@places_options
-def link() -> None:
-    """Print a new link that signs a browser in, once."""
-    from runtime.cli.client import Client
-
-    click.echo(Client(State(places().state)).call("POST", "/api/link").json()["link"])
-
-
-@click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE.png")
 @places_options
 def screenshot(file: Path) -> None:
@@ -44,4 +35,4 @@ def screenshot(file: Path) -> None:
         raise InroError(f"Cannot write {file}: {error.strerror}. Choose another place.") from None
 
 
-COMMANDS = (run, link, screenshot)
+COMMANDS = (run, screenshot)

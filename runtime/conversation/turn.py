@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable, Iterable
 from contextlib import aclosing, suppress
 from typing import Literal
@@ -19,6 +18,7 @@ from runtime.conversation.prefix import without_reasoning
 from runtime.conversation.projection import project
 from runtime.conversation.silence import is_silence
 from runtime.conversation.store import Conversation
+from runtime.conversation.tally import Tally
 from runtime.errors import InroError, ServiceError, StorageError, TooLargeError
 from runtime.providers.types import Model, ReasoningDelta, Reply, Request, TextDelta, Usage
 from runtime.tools.tool import Caller, RefusalError
@@ -49,7 +49,7 @@ class Turn:
         self._model: Model | None = None
         self._said: list[str] = []
         self._streaming: list[str] = []  # said in the reply that is not yet stored
-        self._calls = 0
+        self._tally = Tally(f"{name} ({incoming.channel or incoming.via})")
         self._message_id: int | None = None
         self._tell: list[Callable[[], object]] = []
         self._cut_short = self._refused_to_answer = False
@@ -96,7 +96,7 @@ class Turn:
 
     async def answer(self) -> events.TurnEnded:
         """Cancelling this ends the turn in good order: it returns, and does not raise."""
-        began, failure, kept = time.monotonic(), None, None
+        failure, kept = None, None
         outcome: Literal["completed", "cancelled", "failed"] = "failed"
         try:
             try:
@@ -118,12 +118,7 @@ class Turn:
                 return events.TurnEnded(self._name, outcome, "")
             if outcome != "completed":
                 await self._record_early_end(failure)
-        log.log(
-            logging.WARNING if failure else logging.INFO,
-            "Turn %s: %s, %s, %d tool calls, %.1f s%s",
-            *(outcome, self._name, self._label or "no model", self._calls),
-            *(time.monotonic() - began, f" ({failure.kind})" if failure else ""),
-        )
+        self._tally.write(outcome, self._label, failure)
         if failure and failure.kind == "offline" and self._message_id and not self._streaming:
             kept = self._message_id
             message, spoken = f"{failure.message} {KEPT}", f"{failure.spoken} {_(KEPT)}"
@@ -173,6 +168,7 @@ class Turn:
                 replace(b, arguments=None) if isinstance(b, ToolCall) else b for b in blocks
             )
         count = usage.input and usage.input + usage.output
+        self._tally.tokens += count
         message = Message("assistant", blocks, model=self._label, tokens=count)
         if self._incoming.may_stay_silent:  # nothing was passed on until this could be told
             if not is_silence(message.text):
@@ -185,7 +181,7 @@ class Turn:
         if answered := bool(message.text.strip() or message.calls):
             await self._store(message)
         await self._bill()
-        if not (answered or self._calls or self._incoming.may_stay_silent):
+        if not (answered or self._tally.tools or self._incoming.may_stay_silent):
             why = "max_output ran out first" if reply.finish == "length" else reply.finish
             raise ServiceError("bad_reply", f"{self._label} gave no answer: {why}")
         return message
@@ -267,13 +263,15 @@ class Turn:
 
     async def _run(self, calls: list[ToolCall], barred: RefusalError | None = None) -> None:
         for call in calls:
-            self._calls += 1
+            known = call.name in self._mind.toolbox.tools  # an invented name may hold any words
+            self._tally.tools.append(call.name if known else "(unknown)")
             self._emit(events.ToolCalled(self._name, call.name, call.arguments))
             result = await self._mind.toolbox.call(call, self._caller, barred)
             await self._store(Message("tool", (result,)))
             self._emit(events.ToolAnswered.of(self._name, call, result))
 
     def _say(self, text: str) -> None:
+        self._tally.word()
         starts_a_later_reply = self._said and not self._streaming
         self._streaming.append(text)
         if starts_a_later_reply and not self._said[-1].endswith("\n"):

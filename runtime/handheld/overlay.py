@@ -3,19 +3,16 @@
 from collections.abc import Callable
 
 from display.scene import Scene
-from display.screen import Screen
 from runtime.handheld.stage import Stage
 
 
 class Overlay:
     """The stage's own scene is left as it is, so all is in place again when a layer lifts."""
 
-    def __init__(self, stage: Stage, screen: Screen | None) -> None:
+    def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._layers: list[Callable[[Scene], Scene]] = []
-        if screen:
-            show = screen.show
-            screen.show = lambda scene: show(self._over(scene))  # type: ignore[method-assign]
+        stage.veil = self._over
 
     @property
     def scene(self) -> Scene:

@@ -30,6 +30,7 @@ class Stage:
     def __init__(self, parts: Parts, bus: events.Bus) -> None:
         self.scene = Scene(phase="boot")
         self.unheard = ""  # what came unasked, until a tap has it said
+        self.veil: Callable[[Scene], Scene] = lambda scene: scene
         self.on_unheard: Callable[[str], None] = lambda text: None
         self._inbox_unread = False
         self._question: Prompt | None = None
@@ -45,7 +46,7 @@ class Stage:
     def set(self, **changes: Any) -> None:
         self.scene = replace(self.scene, **changes)
         if self._parts.screen:
-            self._parts.screen.show(self.scene)
+            self._parts.screen.show(self.veil(self.scene))
 
     def mark(self, **marks: Any) -> None:
         self.set(marks=replace(self.scene.marks, **marks))

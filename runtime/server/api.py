@@ -26,4 +26,6 @@ async def _explain(request: Request, error: Exception) -> Response:
             return error_response(error.status_code, kind, f"{error.detail}. Check the route.")
         case ClientDisconnect():
             return error_response(400, "invalid_input", "The request was cut off.")
-    return error_response(500, "failed", "Something went wrong in Inro. Its log says what.")
+    return error_response(
+        500, "failed", "Something went wrong in Inro. See its log, or run inro doctor."
+    )

@@ -43,7 +43,7 @@ class Hands:
             interrupt=lambda: app.tasks.spawn(app.conversations.cancel(MAIN)),
             on_press=app.inner.pressed,
         )
-        overlay = Overlay(stage, parts.screen)
+        overlay = Overlay(stage)
         pin = Pin(app, controls, overlay, hint)
         await pin.open()  # first, since the dials open the microphone
         await dials.open()

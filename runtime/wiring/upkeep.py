@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Self
 from starlette.routing import BaseRoute
 
 from runtime import supervision
-from runtime.conversation import turn
 from runtime.server.later import Later
 from runtime.upkeep import logs
 from runtime.upkeep.card import CardWatch
 from runtime.upkeep.redaction import secrets_in
-from runtime.upkeep.turn_log import TurnLog
+from runtime.upkeep.turn_log import follow_words
 from runtime.upkeep.version import version
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ class Upkeep:
         logs.hide([app.state.token(), *secrets_in(app.config), *secrets_in(os.environ)])
         summary = app.plan.summary()
         log.info("Inro %s, board %s, model %s", version(), summary["board"], summary["chat"])
-        _log_turns(app)
+        app.bus.listen(partial(follow_words, app.config.log.conversations))
         card = CardWatch(app.state.root, app.stage)
         app.stores.database.on_failure = card.doubt
         app.bus.listen(card.follow)
@@ -42,17 +41,6 @@ class Upkeep:
         app.keep("watch on the card", card.run)
         app.routes.append(Later(partial(_doctor_routes, app), "/api/doctor"))
         return cls(card)
-
-
-def _log_turns(app: "App") -> None:
-    def usual_model() -> str:
-        return app.services.model.label if app.services.model else "no model"
-
-    words = app.config.log.conversations
-    turns = TurnLog(app.mind, app.stores.database, app.tasks, usual_model, words)
-    app.bus.listen(turns.follow)
-    turn.log.addFilter(turns)
-    app.winding_down.callback(turn.log.removeFilter, turns)
 
 
 def _doctor_routes(app: "App") -> Sequence[BaseRoute]:
