@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import pytest
 
 from tests.support.daemon import Daemon, settings
 from tests.support.fake_provider import fail, say
@@ -23,6 +24,7 @@ def restart(daemon, method, path, **body):
     wait_until(lambda: start_of(daemon) not in (None, start))
 
 
+@pytest.mark.linux  # it reads /proc, and starts four times
 def test_a_change_waits_for_the_turn_and_a_restart_leaks_nothing(tmp_path, provider):
     with Daemon(tmp_path, settings(provider)) as daemon, ThreadPoolExecutor() as pool:
 

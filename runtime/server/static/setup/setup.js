@@ -102,11 +102,12 @@ function mend(now) {
   const { fault, version } = now.settings;
   const change = (changes) => restartAfter("PATCH", "/api/settings", { version, changes });
   $("reason").textContent = fault?.message ?? now.setup.reason.text;
+  const key = fault ? fault.key : now.setup.reason.text.match(/^server\.listen/)?.[0]; // only a start finds that one
   const afresh = () => {
     $("reason").textContent = "";
     walk(now, true);
   };
-  const ways = [goBack(now), fault?.key && [`Remove ${fault.key}`, change({ [fault.key]: null })], ["Set it up afresh", afresh]];
+  const ways = [goBack(now), key && ["Remove that setting", change({ [key]: null })], ["Set it up afresh", afresh]];
   const [main, ...others] = [!fault && ["Start again with the file as it is now", change({})], ...ways].filter(Boolean);
   show(
     "The config has a fault",
