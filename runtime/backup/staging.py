@@ -20,7 +20,10 @@ from runtime.update.journal import HEALTHY, TOLD
 log = logging.getLogger(__name__)
 
 # These belong to the board: a backup leaves them out, and a restore leaves them alone.
-OF_THE_BOARD = ("lock", ".cache", "models", STAGE, UNPACKED, SET_ASIDE, TOLD, "lost+found")
+OF_THE_BOARD = (
+    *("lock", "reserve", ".cache", "models", "lost+found"),
+    *(STAGE, UNPACKED, SET_ASIDE, TOLD),
+)
 LEFT_OUT = (*OF_THE_BOARD, "index", HEALTHY)
 PASSING = ("*.db-wal", "*.db-shm", "*.db-journal", ".*.new", "tmp_obj_*", "tmp_pack_*")
 MID_COMMIT = ("inro-intent.json", "inro-write.tmp", "index.lock")

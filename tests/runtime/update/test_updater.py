@@ -157,7 +157,7 @@ def test_a_planted_link_or_pipe_is_no_sign_of_health(tmp_path):
 
 def test_versions_sort_by_number():
     versions = ["0.9", "0.10a1", "0.10b2", "0.10rc1", "0.10", "0.10.1", "1"]
-    assert sorted(versions[::-1], key=order) == versions
+    assert all(order(a) < order(b) for a, b in itertools.pairwise(versions))
 
 
 @pytest.mark.linux
