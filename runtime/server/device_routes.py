@@ -1,8 +1,10 @@
 """The page, and what the running device can tell about itself."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from PIL.Image import Image
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
@@ -13,6 +15,7 @@ from runtime.errors import NotFoundError
 from runtime.events import Bus
 from runtime.handheld.report import Report
 from runtime.server.bodies import json_response
+from runtime.server.later import Later
 from runtime.server.live import Streams
 
 STATIC = Path(__file__).with_name("static")
@@ -35,6 +38,7 @@ def routes(name: str, report: Report, bus: Bus, streams: Streams) -> list[BaseRo
                 "board": parts.board.name,
                 "simulated": parts.simulator is not None,
                 "buttons": parts.buttons,
+                "screen": parts.screen is not None,
                 "caveats": services.caveats,
             }
         )
@@ -48,11 +52,20 @@ def routes(name: str, report: Report, bus: Bus, streams: Streams) -> list[BaseRo
     async def events(request: Request) -> Response:
         return streams.follow(bus.listening)
 
-    async def screen(request: Request) -> Response:
+    def glass() -> Callable[[], Image]:
         if parts.screen is None:
             raise NotFoundError(f"There is no screen. {parts.missing()['screen']}")
-        look = parts.simulator.hardware.picture if parts.simulator else parts.screen.snapshot
+        return parts.simulator.hardware.picture if parts.simulator else parts.screen.snapshot
+
+    async def screen(request: Request) -> Response:
+        """What the screen shows now, as a PNG."""
+        look = glass()
         return Response(await asyncio.to_thread(lambda: png(look())), media_type="image/png")
+
+    def for_the_panel() -> Sequence[BaseRoute]:
+        from runtime.server import talk_routes
+
+        return talk_routes.routes(glass, streams)
 
     return [
         Route("/", page),
@@ -63,4 +76,5 @@ def routes(name: str, report: Report, bus: Bus, streams: Streams) -> list[BaseRo
         Route("/api/models", models),
         Route("/api/events", events),
         Route("/api/screen.png", screen),
+        Later(for_the_panel, "/api/atmospheres", "/api/screen/"),
     ]

@@ -1,0 +1,86 @@
+// The frame: signing in, the one event stream, and the page that the hash names.
+
+import { get } from "../api.js";
+import { signedIn } from "../sign-in.js";
+import { followAtmosphere } from "./atmosphere.js";
+import { h } from "./dom.js";
+import { icon } from "./icons.js";
+import { follow, whileVisible } from "./stream.js";
+
+const PAGES = { talk: "Talk", mind: "Mind", memory: "Memory", body: "Body", tools: "Model tools", usage: "Usage", peers: "Peers", settings: "Settings" };
+const IN_THE_BAR = 4;
+const $ = (selector) => document.querySelector(selector);
+const events = new EventTarget();
+const lookAtAtmosphere = followAtmosphere(events);
+let about, visit;
+
+function buildNavigation() {
+  const links = Object.entries(PAGES).map(([name, title]) => h("a", { href: `#/${name}` }, icon(name), title));
+  const more = h("button", { id: "more", type: "button", "aria-expanded": false, "aria-controls": "rest" }, icon("more"), "More");
+  const open = (yes) => more.setAttribute("aria-expanded", yes);
+  addEventListener("click", ({ target }) => open(more.contains(target) && more.getAttribute("aria-expanded") === "false"));
+  $("nav").onkeydown = ({ key }) => key === "Escape" && (open(false), more.focus());
+  $("nav").append(...links.slice(0, IN_THE_BAR), more, h("div", { id: "rest" }, links.slice(IN_THE_BAR)));
+  $("#skip").onclick = () => $("main").focus();
+}
+
+async function showPage({ focus }) {
+  const asked = location.hash.match(/^#\/(\w+)/)?.[1];
+  const name = Object.hasOwn(PAGES, asked) ? asked : "talk";
+  visit?.abort();
+  const { signal } = (visit = new AbortController());
+  const main = h("main", { tabindex: -1, "data-page": name, "aria-label": PAGES[name], "aria-busy": true });
+  $("main").replaceWith(main);
+  $("#rail").hidden = false;
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  document.title = `${PAGES[name]} · ${about.name}`;
+  scrollTo(0, 0);
+  if (focus) main.focus({ preventScroll: true });
+  try {
+    const page = await import(`./${name}.js`);
+    if (!signal.aborted) await page.show(main, { signal, events, about });
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!error.status) console.error(error);
+    const again = h("button", { onclick: () => location.reload() }, "Try again");
+    main.replaceChildren(h("h1", {}, PAGES[name]), h("p", { class: "note bad", role: "alert" }, `This page could not be shown. ${error.message}`), h("div", {}, again));
+    // A browser remembers a module that failed to load until the document is loaded again.
+    events.addEventListener("reconnected", () => location.reload(), { signal });
+  }
+  main.removeAttribute("aria-busy");
+}
+
+function signedOut() {
+  visit?.abort();
+  visit = undefined;
+  $("main").replaceWith(h("main", { hidden: true }));
+  $("#rail").hidden = true;
+  $("#banner").textContent = "";
+}
+
+async function enter() {
+  await signedIn(signedOut);
+  about = Object.assign(about ?? {}, await get("/api/about"));
+  $("#name").textContent = about.name;
+  $("#model").textContent = about.model ?? "";
+  if (!visit) await lookAtAtmosphere();
+}
+
+function onEvent(event) {
+  if (event.type !== "open") return events.dispatchEvent(new CustomEvent(event.type, { detail: event }));
+  $("#banner").textContent = "";
+  if (visit) events.dispatchEvent(new CustomEvent("reconnected"));
+  else showPage({ focus: false });
+}
+
+function lost() {
+  if (!$("#banner").textContent) $("#banner").textContent = "Inro is not running, or out of reach. Reconnecting…";
+}
+
+buildNavigation();
+addEventListener("hashchange", () => {
+  if (!visit) return;
+  if (/^#[^/]/.test(location.hash)) signedIn(signedOut).then(() => showPage({ focus: false }), lost); // a link's code
+  else showPage({ focus: true });
+});
+whileVisible(new AbortController().signal, (signal) => follow("/api/events", signal, { before: enter, event: onEvent, lost }));

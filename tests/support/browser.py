@@ -1,0 +1,65 @@
+"""The panel in a real Chromium. SCREENSHOTS names a folder for a picture at each `check`.
+
+def test_mind(daemon):
+    with chromium() as browser, panel(browser, daemon, "mind", PHONE) as page:
+        check(page, "mind")
+"""
+
+import os
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+
+PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1360, "height": 850}
+MARKUP = '<img src=x onerror="document.title=1"> <b>Bold</b>'
+REFUSED = "Failed to load resource"  # how Chromium logs a request that failed
+
+
+@contextmanager
+def chromium(*flags):
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    assert program, "install Chromium, or name it in CHROMIUM"
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", *flags]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def panel(browser, daemon, name="talk", size=LAPTOP, *, allow=(), script="", motion="reduce"):
+    """A signed-in page of a `Daemon`. A console error fails, unless it has a text in `allow`."""
+    with browser.new_context(viewport=size, reduced_motion=motion) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        page.add_init_script(f"localStorage['inro.token'] ??= {daemon.state.token()!r};{script}")
+        page.goto(f"{daemon.state.daemon_url()}/#/{name}")
+        _shown(page, name)
+        yield page
+        assert not [error for error in errors if not any(text in error for text in allow)]
+
+
+def visit(page, name):
+    page.evaluate("name => location.hash = `#/${name}`", name)
+    _shown(page, name)
+
+
+def _shown(page, name):
+    shown = f"main[data-page={name.partition('/')[0]}]:not([aria-busy])"
+    expect(page.locator(shown)).to_be_visible()
+
+
+def check(page, name="page"):
+    """No axe violation and no sideways scroll."""
+    width = page.viewport_size["width"]
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
+    found = Axe().run(page)
+    assert not found.violations_count, found.generate_report()
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
