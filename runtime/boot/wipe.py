@@ -35,9 +35,9 @@ def begin(machine: Machine, note: str) -> None:
 
 def finish(machine: Machine) -> None:
     file = machine.kept / "taken.json"
-    if not file.exists():
+    if not (file.exists() and (text := file.read_bytes())):
         return
-    receipt = json.loads(file.read_bytes())
+    receipt = json.loads(text)
     own = owners_files(machine)
     if all(_is_taken(each, receipt["sectors"].get(each.name)) for each in own):
         for each in dict.fromkeys(own + _matching(machine, _LEFTOVER)):
@@ -47,8 +47,8 @@ def finish(machine: Machine) -> None:
         put(machine.boot / NAME, (receipt["note"] + template).encode())
         # An editor that saves to a new file leaves its earlier versions in the free space.
         machine.run("fstrim", str(machine.boot))
-    file.unlink()
-    os.sync()  # or the receipt could come back, and swallow the same file given again
+    # Emptied durably: a receipt that came back would swallow the same file given again.
+    put(file, b"", 0o600)
 
 
 def _matching(machine: Machine, pattern: re.Pattern[str]) -> list[Path]:

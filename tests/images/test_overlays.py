@@ -63,6 +63,8 @@ def nodes_of(tree):
             nodes["/".join(path)] = {}
         elif line == "};":
             path.pop()
+        elif re.fullmatch(r"[\w,-]+;", line):
+            nodes["/".join(path)][line[:-1]] = []
         elif found := re.fullmatch(r'(\S+) = (?:<(.*)>|"(.*)");', line):
             cells = found[2] and [int(cell, 16) for cell in found[2].split()]
             nodes["/".join(path)][found[1]] = cells or found[3]
@@ -73,7 +75,7 @@ def pins_taken(nodes):
     by_handle = {node["phandle"][0]: node for node in nodes.values() if "phandle" in node}
     gpio = nodes[nodes["/__symbols__"]["gpio"]]
     for node in nodes.values():
-        if node.get("status", "okay") == "okay":
+        if node.get("status", "okay") == "okay" and node.get("pinctrl-names") != "unused":
             for group in map(by_handle.get, node.get("pinctrl-0", [])):
                 yield from group.get("brcm,pins", [])
             for cells in (node.get("cs-gpios", []), node.get("sdmode-gpios", [])):
@@ -99,6 +101,7 @@ def test_a_boards_overlays_give_it_its_buses_and_leave_it_its_pins(
     taken += [pin for pin, user in pin_claims(board) if "." in user and pin != AMPLIFIER]
     assert len(taken) == len(set(taken))
     assert {2, 3} <= set(taken)
+    assert nodes[path["gpio"]].get("pinctrl-0", "absent")  # an empty one panics the kernel
     assert nodes[path["usb"]]["dr_mode"] == ("host" if PIS[pi] == "[pi3]" else "peripheral")
     if spi := board.display.spi:
         assert nodes[path["spi"]]["status"] == "okay"

@@ -6,6 +6,9 @@ import os
 import re
 from pathlib import Path
 
+import tomlkit  # noqa: F401
+
+import runtime.config.plan  # noqa: F401 (loaded once here, not in each forked child)
 from runtime.boot.__main__ import main
 from runtime.boot.machine import Machine
 from runtime.config.load import load_config
