@@ -45,7 +45,7 @@ def ask(system: System, release: Release, allow_older: bool) -> Journal:
 
 
 def _check_room(system: System, manifest: Manifest, download: int) -> None:
-    du = ("du", "--summarize", "--block-size=1", *system.data().values())
+    du = ["du", "--summarize", "--block-size=1", *map(str, system.data().values())]
     sizes = subprocess.run(du, capture_output=True).stdout  # it fails when a file goes meanwhile
     data = sum(int(row.split()[0]) for row in sizes.splitlines())
     check_room((system.library, manifest.unpacked_size), (system.work, download + 2 * data))
