@@ -1,4 +1,4 @@
-"""What waits for the agent's attention: reports, warnings and alarms that nobody answered."""
+"""What waits for the agent's attention: reports, warnings, missed alarms and peers' mail."""
 
 import sqlite3
 from collections.abc import Callable
@@ -14,12 +14,17 @@ MOST_ITEMS = 50
 TEXT_BYTES = 12_000  # so that one fits a tool's result
 SOURCE_CHARACTERS = 60
 OUTSIDE = "outside: "  # starts the source of an item that holds text from a peer or the web
+MAIL = f"{OUTSIDE}peer "  # has places of its own, so that it pushes nothing else out
+MOST_MAIL, MOST_FROM_ONE = 100, 40
 CUT = "\n(The rest was too long to keep.)"
 
 _COUNT = "SELECT count(*), coalesce(sum(urgent), 0) FROM inbox WHERE unread"
 # What has been read goes first, then what is not urgent, and of each the oldest.
-_TRIM = """DELETE FROM inbox WHERE id NOT IN
-    (SELECT id FROM inbox ORDER BY unread DESC, urgent DESC, id DESC LIMIT ?)"""
+_TRIM = f"""DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE (source GLOB '{MAIL}*') = ?
+    ORDER BY unread DESC, urgent DESC, id DESC LIMIT -1 OFFSET ?)"""
+_UNREAD_MAIL = f"""SELECT count(*), coalesce(sum(source = ?), 0) FROM inbox
+    WHERE unread AND source GLOB '{MAIL}*'"""
+_ITEMS = "SELECT id, time, source, {}, urgent, unread FROM inbox"
 
 
 class Item(Struct, frozen=True):
@@ -39,39 +44,42 @@ class Inbox:
         self.on_urgent: Callable[[], None] = lambda: None
 
     async def open(self) -> None:
+        """Also after a transaction that has stored an item."""
         await self._change(lambda db: None)
 
     async def put(self, source: str, text: str, urgent: bool = False) -> None:
+        if await self._change(lambda db: self.store(db, source, text, urgent)) and urgent:
+            self.on_urgent()
+
+    def store(self, db: sqlite3.Connection, source: str, text: str, urgent: bool = False) -> bool:
         """The same words from the same source are not added while they wait unread."""
         whole, source = text.strip().encode(errors="replace"), source[:SOURCE_CHARACTERS]
         text = whole[:TEXT_BYTES].decode(errors="ignore") + CUT * (len(whole) > TEXT_BYTES)
-        now = self._clock.now()
+        same = "SELECT 1 FROM inbox WHERE unread AND source = ? AND text = ? AND urgent >= ?"
+        if not text or db.execute(same, (source, text, urgent)).fetchone():
+            return False
+        db.execute(_TRIM, (False, MOST_ITEMS - 1))
+        self._insert(db, source, text, urgent)
+        return True
 
-        def add(db: sqlite3.Connection) -> bool:
-            same = "SELECT 1 FROM inbox WHERE unread AND source = ? AND text = ? AND urgent >= ?"
-            if db.execute(same, (source, text, urgent)).fetchone():
-                return False
-            db.execute(_TRIM, (MOST_ITEMS - 1,))
-            db.execute(
-                "INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?, 1)", (now, source, text, urgent)
-            )
-            return True
+    def store_mail(self, db: sqlite3.Connection, peer: str, text: str) -> bool:
+        """Whole. False while there is no room: unread mail never gives way to more."""
+        in_all, from_this_one = db.execute(_UNREAD_MAIL, (MAIL + peer,)).fetchone()
+        if in_all >= MOST_MAIL or from_this_one >= MOST_FROM_ONE:
+            return False
+        db.execute(_TRIM, (True, MOST_MAIL - 1))
+        self._insert(db, MAIL + peer, text, False)
+        return True
 
-        if text and await self._change(add) and urgent:
-            self.on_urgent()
-
-    async def items(self) -> list[Item]:
-        """Oldest first."""
-        rows = await self._database.query("SELECT * FROM inbox ORDER BY id")
-        return [
-            Item(number, time, source, text, bool(urgent), bool(unread))
-            for number, time, source, text, urgent, unread in rows
-        ]
+    async def items(self, characters: int | None = None) -> list[Item]:
+        """Oldest first, and with only so many `characters` of each text."""
+        text = "text" if characters is None else f"substr(text, 1, {characters:d})"
+        return await self._select(f"{_ITEMS.format(text)} ORDER BY id")
 
     async def read(self, number: int) -> Item:
-        for item in await self.items():
-            if item.id == number:
-                await self._touch("UPDATE inbox SET unread = 0 WHERE id = ?", number)
+        if 0 < number < 2**63:
+            for item in await self._select(f"{_ITEMS.format('text')} WHERE id = ?", number):
+                await self._touch("UPDATE inbox SET unread = 0 WHERE id = ? AND unread", number)
                 return item
         raise _missing(number)
 
@@ -84,6 +92,17 @@ class Inbox:
             return Remark([])
         urgent = f", {self._urgent} urgent" if self._urgent else ""
         return Remark([f"Your inbox has {self.unread} unread{urgent}."])
+
+    def _insert(self, db: sqlite3.Connection, source: str, text: str, urgent: bool) -> None:
+        row = self._clock.now(), source, text, urgent
+        db.execute("INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?, 1)", row)
+
+    async def _select(self, sql: str, *values: object) -> list[Item]:
+        rows = await self._database.query(sql, *values)
+        return [
+            Item(number, time, source, text, bool(urgent), bool(unread))
+            for number, time, source, text, urgent, unread in rows
+        ]
 
     async def _touch(self, sql: str, number: int) -> bool:
         return await self._change(lambda db: db.execute(sql, (number,)).rowcount)

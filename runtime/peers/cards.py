@@ -15,6 +15,7 @@ CARD, NEW_KEY = "inro1:", "inro1key:"
 NEW_KEY_CONTEXT = b"inro new key 1\0"
 LINE_CHARACTERS = 2048
 MOST_ADDRESSES = 4
+NAME_CHARACTERS = 40
 CHECK_BYTES = 4
 
 _ADDRESS = re.compile(r"https?://(\[[0-9a-fA-F:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~/-]*)?", re.ASCII)
@@ -35,7 +36,7 @@ class Card(Struct, frozen=True):
         key, (name, *addresses) = data[:KEY_BYTES], _text(data[KEY_BYTES:]).split("\n")
         if not is_key(key):
             raise InvalidInputError("The card holds no usable key. Ask for it again.")
-        if not 0 < len(name.strip()) <= 40 or not name.replace("\u200d", "").isprintable():
+        if not is_name(name):
             raise InvalidInputError("The card's name is not one line of 1 to 40 characters.")
         if len(addresses) > MOST_ADDRESSES or not all(map(is_address, addresses)):
             raise InvalidInputError(f"A card has at most {MOST_ADDRESSES} plain HTTP addresses.")
@@ -70,6 +71,14 @@ class NewKey(Struct, frozen=True):
         ):
             raise InvalidInputError("The change of key is not signed by both keys.")
         return cls(old, new, signatures)
+
+
+def read_line(line: str) -> Card | NewKey:
+    return NewKey.read(line) if NEW_KEY in line[:LINE_CHARACTERS].lower() else Card.read(line)
+
+
+def is_name(name: str) -> bool:
+    return 0 < len(name.strip()) <= NAME_CHARACTERS and name.replace("\u200d", "").isprintable()
 
 
 def is_address(url: str) -> bool:

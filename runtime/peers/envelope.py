@@ -17,7 +17,7 @@ HEAD_BYTES = 512
 ENVELOPE_BYTES = TEXT_BYTES + 1024
 
 Kind = Literal["reach", "consult", "answer", "decline", "receipt", "new_key"]
-Fault = Literal["oversized", "malformed", "misaddressed", "altered", "forged"]
+Fault = Literal["oversized", "malformed", "misaddressed", "altered", "forged", "stranger"]
 LetterId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 Time = Annotated[int, Meta(ge=0, le=2**53)]
 
@@ -38,16 +38,27 @@ class _Head(Letter, frozen=True, kw_only=True):
 
 class RefusedError(InvalidInputError):
     def __init__(self, fault: Fault) -> None:
-        super().__init__(f"The envelope is refused: it is {fault}.")
+        super().__init__(f"The envelope is refused: {fault}.")
         self.fault = fault
+
+
+def encoded(text: str) -> bytes:
+    if len(data := text.encode(errors="replace")) > TEXT_BYTES:
+        raise TooLargeError("A message to a peer takes at most 64 KB. Send a shorter one.")
+    return data
+
+
+def fitted(text: str) -> str:
+    return text.encode(errors="replace")[:TEXT_BYTES].decode(errors="ignore")
+
+
+def addressee(envelope: bytes) -> bytes:
+    return envelope[len(MAGIC) : len(MAGIC) + KEY_BYTES]
 
 
 def signed(letter: Letter, sender: SeedId, recipient: bytes) -> bytes:
     """What goes under the seal. The text follows the JSON, so that escaping cannot swell it."""
-    text = letter.text.encode(errors="replace")
-    if len(text) > TEXT_BYTES:
-        raise TooLargeError("A message to a peer takes at most 64 KB. Send a shorter one.")
-    content = msgspec.json.encode(replace(letter, text="")) + b"\n" + text
+    content = msgspec.json.encode(replace(letter, text="")) + b"\n" + encoded(letter.text)
     return sender.key + sender.sign(CONTEXT + recipient + sender.key + content) + content
 
 

@@ -1,23 +1,28 @@
 """The agent's hands on its inbox."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 from runtime.agenda.inbox import OUTSIDE, Inbox, Item
 from runtime.clock import Clock
 from runtime.errors import InvalidInputError
 from runtime.felt.refusing import refusing
-from runtime.tools.tool import Arguments, Caller, Tool
+from runtime.tools.tool import RESULT_BYTES, Arguments, Caller, Tool
 
 DESCRIPTION = (
-    "What waits for you: reports, warnings, missed alarms. list: the open items. read: id. "
-    "done: id, once it is dealt with."
+    "What waits for you: reports, warnings, missed alarms, mail. list: the open items. "
+    "read: id. done: id, once it is dealt with."
 )
 OPENING_BYTES = 120
+PAGE_BYTES = RESULT_BYTES - 1024
 
 
 class InboxArguments(Arguments, frozen=True):
     op: Literal["list", "read", "done"]
     id: int | None = None
+    offset: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 
 def inbox_tool(inbox: Inbox, clock: Clock) -> Tool[InboxArguments]:
@@ -30,22 +35,28 @@ def inbox_tool(inbox: Inbox, clock: Clock) -> Tool[InboxArguments]:
     async def run(arguments: InboxArguments, caller: Caller) -> dict[str, Any]:
         with refusing():
             if arguments.op == "list":
-                return {
-                    "items": [
-                        about(item, caller)
-                        | {"unread": item.unread, "opening": _opening(item.text)}
-                        for item in await inbox.items()
-                    ]
-                }
+                items = [
+                    about(item, caller) | {"unread": item.unread, "opening": _opening(item.text)}
+                    for item in await inbox.items(8 * OPENING_BYTES)
+                ]
+                return _page("items", items, arguments.offset)
             if arguments.id is None:
                 raise InvalidInputError(f"{arguments.op} needs an id. Use list to see the ids.")
             if arguments.op == "done":
                 await inbox.done(arguments.id)
                 return {"id": arguments.id}
             item = await inbox.read(arguments.id)
-            return about(item, caller) | {"text": item.text}
+            return about(item, caller) | _page("text", item.text, arguments.offset)
 
     return Tool("inbox", DESCRIPTION, InboxArguments, run)
+
+
+def _page(name: str, whole: Sequence[object], offset: int) -> dict[str, Any]:
+    page = whole[offset : offset + PAGE_BYTES]
+    while len(msgspec.json.encode(page)) > PAGE_BYTES:
+        page = page[: len(page) * 9 // 10]
+    end = offset + len(page)
+    return {name: page} | ({"next_offset": end} if end < len(whole) else {})
 
 
 def _opening(text: str) -> str:

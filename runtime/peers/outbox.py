@@ -1,0 +1,139 @@
+"""Letters that have no receipt yet. Their life runs on uptime, which no step of the clock moves."""
+
+import hashlib
+import secrets
+import sqlite3
+
+from msgspec import Struct
+
+from runtime.agenda.inbox import Inbox
+from runtime.clock import Clock
+from runtime.database import Database
+from runtime.peers.book import Peer
+from runtime.peers.envelope import Kind
+
+MOST_WAITING = 100  # for one peer
+MOST_QUESTIONS = 200  # of one peer's, whose answer is still welcome
+NOTED_EVERY = 600.0  # seconds
+A_BOOT_COSTS = 60.0  # seconds of life, so that a device which keeps rebooting still gives up
+OPENING = 80  # characters
+OWN = {"reach": "message", "consult": "question"}  # the kinds that the agent itself wrote
+
+NO_RECEIPT = "I gave up on your {what} to {name}, who never confirmed it: {opening}"
+REFUSED = "{name} refused your {what}: {opening}"
+
+
+class Waiting(Struct, frozen=True):
+    id: str
+    kind: Kind
+    about: str | None
+    hops: int
+    ends: float  # by uptime
+    text: str
+
+
+class Outbox:
+    def __init__(self, database: Database, clock: Clock, inbox: Inbox, life: float) -> None:
+        self.life = life
+        self._database, self._clock, self._inbox = database, clock, inbox
+        self._boot = hashlib.sha256(clock.boot.encode()).digest()
+        self._noted = clock.uptime()
+
+    async def open(self) -> None:
+        """Time spent switched off does not count: no clock can be trusted to tell it."""
+        await self._database.query(
+            "UPDATE outbox SET boot = ?, life = life - ?, ends = life + ? WHERE boot != ?",
+            *(self._boot, A_BOOT_COSTS, self._clock.uptime() - A_BOOT_COSTS, self._boot),
+        )
+
+    def has_room(self, db: sqlite3.Connection, peer: Peer) -> bool:
+        """A consult that waits for its answer has a place held for it."""
+        count = "(SELECT count(*) FROM {} WHERE peer = :peer)".format
+        both = f"SELECT {count('outbox')} + {count('consults')}"
+        return bool(db.execute(both, {"peer": peer.id}).fetchone()[0] < MOST_WAITING)
+
+    def store(
+        self,
+        db: sqlite3.Connection,
+        peer: Peer,
+        kind: Kind,
+        text: str,
+        about: str | None,
+        hops: int,
+    ) -> str:
+        letter, ends = secrets.token_bytes(16), self._clock.uptime() + self.life
+        head = peer.id, letter, kind, about and bytes.fromhex(about), hops
+        db.execute(
+            "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*head, self._boot, ends, self.life, text),
+        )
+        if kind == "consult":
+            db.execute("INSERT INTO questions_asked VALUES (NULL, ?, ?, ?)", (*head[:2], text))
+            db.execute(
+                "DELETE FROM questions_asked WHERE place IN (SELECT place FROM questions_asked "
+                "WHERE peer = ? ORDER BY place DESC LIMIT -1 OFFSET ?)",
+                (peer.id, MOST_QUESTIONS),
+            )
+        return letter.hex()
+
+    async def counts(self) -> dict[int, int]:
+        return dict(await self._database.query("SELECT peer, count(*) FROM outbox GROUP BY peer"))
+
+    async def first(self, peer: Peer) -> Waiting | None:
+        """The oldest that is still alive. The agent is told of those that are not."""
+        now = self._clock.uptime()
+
+        def look(db: sqlite3.Connection) -> tuple[bool, Waiting | None]:
+            if now - self._noted >= NOTED_EVERY:
+                db.execute("UPDATE outbox SET life = ends - ?", (now,))
+                self._noted = now
+            told = self._drop(db, peer, "ends <= ?", now, NO_RECEIPT)
+            for letter, kind, about, *rest in db.execute(
+                "SELECT letter, kind, about, hops, ends, text FROM outbox "
+                "WHERE peer = ? ORDER BY place LIMIT 1",
+                (peer.id,),
+            ).fetchall():
+                return told, Waiting(letter.hex(), kind, about and about.hex(), *rest)
+            return told, None
+
+        told, waiting = await self._database.run(look)
+        if told:
+            await self._inbox.open()
+        return waiting
+
+    async def settle(self, peer: Peer, letter: str, refused: bool) -> bool:
+        """False unless that letter was waiting for this very peer."""
+
+        def drop(db: sqlite3.Connection) -> tuple[bool, bool]:
+            before, words = db.total_changes, REFUSED * refused
+            told = self._drop(db, peer, "letter = ?", bytes.fromhex(letter), words)
+            if found := db.total_changes > before:
+                note_heard(db, peer, self._clock)
+            return found, told
+
+        found, told = await self._database.run(drop)
+        if told:
+            await self._inbox.open()
+        return found
+
+    def _drop(
+        self, db: sqlite3.Connection, peer: Peer, which: str, value: object, words: str
+    ) -> bool:
+        """Whether the agent has been left a note."""
+        told, delete = False, f"DELETE FROM outbox WHERE peer = ? AND {which} RETURNING kind, text"
+        for kind, text in db.execute(delete, (peer.id, value)).fetchall():
+            if words and kind in OWN:
+                note = words.format(what=OWN[kind], name=peer.name, opening=quoted(text))
+                self._inbox.store(db, "outbox", note)
+                told = True
+        return told
+
+
+def note_heard(db: sqlite3.Connection, peer: Peer, clock: Clock) -> None:
+    db.execute("UPDATE peers SET last_heard = ? WHERE id = ?", (clock.now(), peer.id))
+
+
+def quoted(text: str) -> str:
+    """The opening words."""
+    words = " ".join(text.split())
+    return f'"{words[:OPENING]}{"…" * (len(words) > OPENING)}"'
