@@ -106,7 +106,7 @@ def delete_index(path: Path) -> None:
 
 
 def read_only(path: Path, timeout: float = 5.0) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout, uri=True)
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=timeout, uri=True)
 
 
 def add(db: sqlite3.Connection, title: str, source: object, text: str, *more: object) -> None:
