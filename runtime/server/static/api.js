@@ -31,11 +31,11 @@ export class ApiError extends Error {
 
 // Gives the Response, or throws an ApiError. A body that is no Blob is sent as JSON.
 export async function call(method, path, body, options = {}) {
-  const { token = currentToken(), signal } = options;
+  const { token = currentToken(), signal, headers } = options;
   const response = await fetch(path, {
     method,
     signal,
-    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) },
     body: body === undefined || body instanceof Blob ? body : JSON.stringify(body),
   });
   if (!response.ok) throw new ApiError(response.status, (await response.json()).error);
@@ -53,15 +53,5 @@ export async function signIn() {
     await redeem("/api/sign-in", code);
   } catch (error) {
     if (error.status !== 401) throw error;
-  }
-}
-
-export async function* events(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let pending = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
-    const lines = (pending + chunk.value).split("\n");
-    pending = lines.pop();
-    for (const line of lines) if (line.startsWith("data: ")) yield JSON.parse(line.slice(6));
   }
 }

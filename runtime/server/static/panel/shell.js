@@ -69,7 +69,7 @@ async function enter() {
 function onEvent(event) {
   if (event.type !== "open") return events.dispatchEvent(new CustomEvent(event.type, { detail: event }));
   $("#banner").textContent = "";
-  if (visit) events.dispatchEvent(new CustomEvent("reconnected"));
+  if (visit) events.dispatchEvent(new CustomEvent("reconnected", { detail: event }));
   else showPage({ focus: false });
 }
 
@@ -77,10 +77,15 @@ function lost() {
   if (!$("#banner").textContent) $("#banner").textContent = "Inro is not running, or out of reach. Reconnecting…";
 }
 
-buildNavigation();
-addEventListener("hashchange", () => {
+function onHashChange() {
   if (!visit) return;
   if (/^#[^/]/.test(location.hash)) signedIn(signedOut).then(() => showPage({ focus: false }), lost); // a link's code
   else showPage({ focus: true });
-});
-whileVisible(new AbortController().signal, (signal) => follow("/api/events", signal, { before: enter, event: onEvent, lost }));
+}
+
+export function openPanel() {
+  buildNavigation();
+  addEventListener("hashchange", onHashChange);
+  const place = {};
+  whileVisible(new AbortController().signal, (signal) => follow("/api/events", signal, { place, before: enter, event: onEvent, lost }));
+}

@@ -1,15 +1,15 @@
 // The page's buttons and keys, wired to the simulated pins.
 
-import { call } from "./api.js";
+import { call } from "../api.js";
 import { Microphone } from "./sound.js";
 
 const microphone = new Microphone();
 let sending = Promise.resolve();
 let unsent = [];
-let handsFree = false;
 
 // Returns the function that turns continuous listening on and off.
-export function wireButtons(report) {
+export function wireButtons(buttons, report, signal) {
+  let handsFree = false;
   // One request at a time, so that the release never overtakes the last of the sound.
   const inOrder = (send) => (sending = sending.then(send).catch((error) => report(error.message)));
   const hear = (samples) => {
@@ -20,9 +20,9 @@ export function wireButtons(report) {
   const listen = () =>
     microphone.start(hear).catch(() => report("The browser gives no microphone. Allow it, or type."));
 
-  for (const button of document.querySelectorAll("#buttons button")) {
+  for (const button of buttons) {
     const set = (down) => {
-      if (button.hidden || button.classList.contains("down") === down) return;
+      if (button.classList.contains("down") === down) return;
       button.classList.toggle("down", down);
       inOrder(() => call("POST", "/api/sim/button", { name: button.id, down }));
       if (button.id !== "talk" || handsFree) return;
@@ -42,16 +42,15 @@ export function wireButtons(report) {
     });
     button.addEventListener("lostpointercapture", () => set(false));
     button.addEventListener("contextmenu", (event) => event.preventDefault());
-    addEventListener("keydown", onKey);
-    addEventListener("keyup", onKey);
-    addEventListener("blur", () => set(false));
-    addEventListener("pagehide", () => set(false));
+    for (const type of ["keydown", "keyup"]) addEventListener(type, onKey, { signal });
+    for (const type of ["blur", "pagehide"]) addEventListener(type, () => set(false), { signal });
+    signal.addEventListener("abort", () => set(false));
   }
+  signal.addEventListener("abort", () => microphone.stop(0));
 
   return (on) => {
     if (on === handsFree) return;
     handsFree = on;
-    document.querySelector("#hands-free").hidden = !on;
     if (on) listen();
     else microphone.stop(0);
   };
@@ -60,5 +59,6 @@ export function wireButtons(report) {
 // Space in the empty text box still talks. On a control reached by Tab, it works that control.
 function isTyping({ target, key }) {
   if (target.id === "text") return key !== " " || target.value !== "";
-  return key === " " && target.matches("#side :is(button, [type=checkbox]):focus-visible");
+  if (target.closest("dialog")) return true;
+  return key === " " && target.matches(":is(button, summary, [type=checkbox]):focus-visible:not(#talk)");
 }

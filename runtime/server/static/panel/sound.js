@@ -74,7 +74,7 @@ export class Microphone {
     const stream = await navigator.mediaDevices.getUserMedia({ audio: true });
     const context = new AudioContext();
     for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => context.state === "suspended" && context.resume(), { once: true });
-    await context.audioWorklet.addModule("/static/recorder.js");
+    await context.audioWorklet.addModule("/static/panel/recorder.js");
     const recorder = new AudioWorkletNode(context, "recorder", {
       numberOfOutputs: 0,
       processorOptions: { rate: MICROPHONE_RATE },

@@ -1,0 +1,78 @@
+// Peers: this agent's card, and the agents that it knows.
+
+import { call, get } from "../api.js";
+import { field, input } from "../setup/fields.js";
+import { confirmed, h, styles, when } from "./dom.js";
+import { formCard, listed, rowButton } from "./forms.js";
+
+const glyphs = (text) => h("div", { class: "glyphs" }, text);
+const pathOf = (peer) => `/api/peers/${encodeURIComponent(peer.name)}`;
+
+async function ownCard(me) {
+  // An image cannot send the token, and the page's policy allows no blob address.
+  const code = await (await call("GET", "/api/peers/card.svg")).text();
+  const line = input({ value: me.card, readOnly: true });
+  async function submit() {
+    line.select();
+    if (navigator.clipboard) await navigator.clipboard.writeText(me.card);
+    else if (!document.execCommand("copy")) throw new Error("The card is selected. Copy it by hand."); // plain HTTP has no clipboard API
+    return "Copied.";
+  }
+  const picture = h("img", { src: `data:image/svg+xml,${encodeURIComponent(code)}`, alt: "The card as a QR code" });
+  const seed = h("div", { id: "seed" }, picture, glyphs(me.glyphs), h("small", { class: "mono" }, me.fingerprint));
+  const about = "Give it to the other owner. It holds no secret. The glyphs on their side must match these.";
+  return formCard({ title: `${me.name}'s card`, about, action: "Copy the card", submit }, seed, field("As one line", line));
+}
+
+export async function show(main, { signal, events }) {
+  const [first] = await Promise.all([get("/api/peers"), styles("forms")]);
+  const [list, refusals] = [h("ul", { class: "list" }), h("ul", { class: "list" })];
+  const known = formCard({ title: "Known agents" }, list);
+  const [card, name] = [input({ required: true }), input()];
+
+  function draw({ peers, refused }) {
+    list.replaceChildren(...(peers.length ? peers.map(row) : [listed(h("span", { class: "faint" }, "None yet. Swap cards with another Inro, and the two can write to each other."))]));
+    const counts = Object.entries(refused).map(([fault, count]) => listed(fault.replaceAll("_", " "), "", h("b", {}, count)));
+    refusals.replaceChildren(...(counts.length ? counts : [listed(h("span", { class: "faint" }, "Nothing has been refused."))]));
+  }
+
+  async function change(method, path, body, done) {
+    await call(method, path, body);
+    draw(await get("/api/peers"));
+    if (document.activeElement === document.body) known.querySelector("h2").focus();
+    return done;
+  }
+
+  function row(peer) {
+    const heard = peer.last_heard ? `Last heard ${when(peer.last_heard)}` : "Not heard from yet";
+    const detail = [heard, peer.waiting && `${peer.waiting} waiting to be sent`].filter(Boolean).join(" · ");
+    async function remove() {
+      if (await confirmed(`Remove ${peer.name}?`, "Its messages are refused from then on.", "Remove")) return change("DELETE", pathOf(peer), undefined, `${peer.name} is removed.`);
+    }
+    function rename() {
+      const save = () => known.attempt(() => change("PATCH", pathOf(peer), { name: next.value }, "Renamed."));
+      const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), save());
+      const next = h("input", { value: peer.name, "aria-label": `New name for ${peer.name}`, onkeydown });
+      const keep = () => (item.replaceChildren(...shown), actions.firstChild.focus());
+      item.replaceChildren(next, rowButton("Save", "the name", save), rowButton("Cancel", "renaming", keep));
+      next.focus();
+      next.select();
+    }
+    const actions = h("div", { class: "row" }, rowButton("Rename", peer.name, rename), rowButton("Remove", peer.name, () => known.attempt(remove)));
+    const item = Object.assign(listed([h("b", {}, peer.name), glyphs(peer.glyphs)], detail, actions), { className: "peer" });
+    const shown = [...item.children];
+    return item;
+  }
+
+  async function add() {
+    await change("POST", "/api/peers", { card: card.value, ...(name.value.trim() && { name: name.value.trim() }) });
+    card.value = name.value = "";
+    return "Added. Check its glyphs with its owner, who must add your card too.";
+  }
+
+  draw(first);
+  events.addEventListener("reconnected", () => list.querySelector("input") || get("/api/peers").then(draw, () => {}), { signal });
+  const adding = formCard({ title: "Add an agent", action: "Add", submit: add }, field("Its card", card, "The line from its own Peers page, or from: inro peers card"), field("Name (optional)", name));
+  const refusedCard = formCard({ title: "Refused messages" }, refusals);
+  main.append(h("h1", {}, "Peers"), h("div", { class: "grid" }, h("div", { class: "stack" }, known, adding, refusedCard), h("div", { class: "stack" }, await ownCard(first.me))));
+}

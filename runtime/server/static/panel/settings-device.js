@@ -1,0 +1,109 @@
+// The cards of Settings that act at once, with no restart.
+
+import { call, get } from "../api.js";
+import { field, input, refuse } from "../setup/fields.js";
+import { wifiPart } from "../setup/wifi.js";
+import { signOut } from "../sign-in.js";
+import { confirmed, h, when } from "./dom.js";
+import { formCard, listed, rowButton } from "./forms.js";
+import { pause } from "./stream.js";
+
+const ASK_MS = 1000;
+const focusTitle = (card) => card.querySelector("h2").focus({ preventScroll: true });
+
+export async function wifiCard(signal) {
+  const first = await get("/api/wifi");
+  if (!first.available) return formCard({ title: "Wi-Fi", about: first.trouble ?? "Inro manages no Wi-Fi on this machine." });
+  const content = h("div", { class: "part" });
+  const card = formCard({ title: "Wi-Fi", action: "Join", submit: join }, content);
+  let choice;
+
+  function draw(wifi) {
+    choice = wifiPart(wifi);
+    const row = (each) => listed(each.ssid, each.ssid === wifi.current ? "Connected" : "Saved", rowButton("Forget", each.ssid, () => card.attempt(() => forget(each))));
+    content.replaceChildren(h("ul", { class: "list", hidden: !wifi.saved.length }, wifi.saved.map(row)), choice.element);
+  }
+
+  async function forget({ id, ssid }) {
+    if (!(await confirmed(`Forget ${ssid}?`, "If the device is on it now, it goes offline.", "Forget"))) return;
+    draw(await (await call("DELETE", `/api/wifi/${encodeURIComponent(id)}`)).json());
+    focusTitle(card);
+    return `${ssid} is forgotten.`;
+  }
+
+  async function join(tell) {
+    const wanted = choice.value();
+    if (!wanted) throw new Error("Choose the network to join.");
+    let wifi = await (await call("POST", "/api/wifi", wanted)).json();
+    tell(`Joining ${wanted.ssid}… If you came by the old network, join the new one too.`);
+    while (wifi.joining && !signal.aborted) wifi = await pause(ASK_MS).then(() => get("/api/wifi")).catch(() => wifi);
+    if (wifi.current !== wanted.ssid) throw new Error(wifi.trouble ?? `${wanted.ssid} could not be joined.`);
+    draw(wifi);
+    return `Joined ${wanted.ssid}.`;
+  }
+
+  draw(first);
+  card.tell(first.trouble, "bad");
+  return card;
+}
+
+async function pinCard() {
+  const pin = input({ type: "password", inputMode: "numeric" });
+  const lift = h("button", { type: "button", onclick: () => card.attempt(() => change("DELETE")) }, "Lift the PIN");
+  const draw = ({ set }) => {
+    lift.hidden = !set;
+    Object.assign(pin, { value: "", placeholder: set ? "Set. Type to replace it" : "4 to 8 digits" });
+  };
+  async function change(method, body) {
+    const state = await (await call(method, "/api/pin", body)).json();
+    draw(state);
+    if (!state.set) focusTitle(card);
+    return state.set ? `The PIN is set. ${state.note}` : "The PIN is lifted.";
+  }
+  const about = "Entered with the device's buttons. It guards talking, signing in and consent.";
+  const card = formCard({ title: "PIN", about, action: "Set the PIN", submit: () => change("PUT", { pin: pin.value.trim() }) }, field("New PIN", pin));
+  card.lastChild.append(lift);
+  draw(await get("/api/pin"));
+  return card;
+}
+
+async function signInsCard() {
+  const list = h("ul", { class: "list" });
+  const card = formCard({ title: "Sign-ins", about: "The browsers that can open this panel." }, list);
+  async function revoke({ id, label }) {
+    await call("DELETE", `/api/sign-ins/${id}`);
+    await draw();
+    focusTitle(card);
+    return `${label} is signed out.`;
+  }
+  const row = (each) =>
+    each.this_one
+      ? listed(each.label, `This browser, since ${when(each.time)}`, rowButton("Sign out", "this browser", () => card.attempt(signOut)))
+      : listed(each.label, `Since ${when(each.time)}`, rowButton("Revoke", each.label, () => card.attempt(() => revoke(each))));
+  async function draw() {
+    const { sign_ins: all } = await get("/api/sign-ins");
+    list.replaceChildren(...(all.length ? all.map(row) : [listed("None.")]));
+  }
+  await draw();
+  return card;
+}
+
+export const accessCards = () => Promise.all([pinCard(), signInsCard()]);
+
+export function backupCard() {
+  const [passphrase, again] = [input({ type: "password" }), input({ type: "password" })];
+  const repeat = Object.assign(field("Once more", again), { hidden: true });
+  passphrase.oninput = () => (repeat.hidden = !passphrase.value);
+  async function submit(tell) {
+    if (passphrase.value && passphrase.value !== again.value) refuse(again, "The two passphrases differ.");
+    tell("Making the backup…");
+    const response = await call("POST", "/api/backup", { passphrase: passphrase.value || null });
+    const [, download] = response.headers.get("Content-Disposition").match(/filename="(.+)"/);
+    const href = URL.createObjectURL(await response.blob());
+    h("a", { href, download }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    return `${download} is in your downloads.`;
+  }
+  const about = "The whole agent in one file: memory, conversations, settings and keys.";
+  return formCard({ title: "Backup", about, action: "Download", submit }, field("Passphrase (optional)", passphrase, "It encrypts the file. Nothing can recover a lost one."), repeat);
+}
