@@ -93,6 +93,8 @@ class Courier:
                 signer = self._keys.all[change.new]
             if waiting:
                 handed_on = await self._hand_on(peer, self._sealed(waiting, signer, peer))
+                if lane.stirred.is_set():  # as a rule, by its receipt
+                    continue
                 pause = max(lane.pause, RECEIPT_PAUSE * handed_on)
                 lane.pause = min(2 * pause, LONGEST_PAUSE)
                 left = ends - self._clock.uptime()

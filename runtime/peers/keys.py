@@ -46,7 +46,7 @@ class Keys:
             ) from None
 
     def _change(self) -> None:
-        """The old seed is safe before the new one takes its place. All else follows from the two."""
+        """The old seed is safe before the new one takes its place. All else follows from them."""
         try:
             write_durably(self._former, self._former_seeds() + self._file.read_bytes(), 0o600)
             write_durably(self._file, secrets.token_bytes(KEY_BYTES), 0o600)

@@ -143,7 +143,7 @@ class Office:
         return Receipt(sender, seal(receipt, me, sender))
 
     async def receive_receipt(self, peer: Peer, envelope: bytes) -> bool:
-        """For a direct reply. False unless it is that peer's receipt: an address may change hands."""
+        """For a direct reply. False unless it is that peer's receipt: addresses change hands."""
         try:
             _, sender, letter = self._opened(envelope)
         except RefusedError:

@@ -1,12 +1,82 @@
-"""SeedID, peers and their mail."""
+"""SeedID, peers and their mail. The rest of it, in mail.py, is imported at its first use."""
 
+import asyncio
 from typing import TYPE_CHECKING, Self
+
+from starlette.routing import BaseRoute
+
+from body.language import _
+from runtime.handheld.menu import Entry
+from runtime.server.later import Later
 
 if TYPE_CHECKING:
     from runtime.app import App
+    from runtime.peers.office import Office
+    from runtime.wiring.mail import Mail
 
 
 class Peers:
+    """`open_routes` lie under /peer/, and are served beside /peer on the peers' own listener."""
+
+    def __init__(self, app: "App") -> None:
+        self.open_routes: list[BaseRoute] = []
+        self._app = app
+        self._mail: Mail | None = None
+        self._opening, self._opened = asyncio.Lock(), asyncio.Event()
+
     @classmethod
     async def open(cls, app: "App") -> Self:
-        return cls()
+        peers = app.peers = cls(app)
+        app.routes += [Later(peers._owners_routes, "/api/peers"), Later(peers._open, "/peer")]
+        app.hands.pages.rare.append(
+            lambda: [Entry(_("Peer card"), lambda: app.tasks.spawn(peers._show_card()))]
+        )
+        app.winding_down.push_async_callback(peers._close)
+        app.keep("peers' mail", peers._run)
+        if app.config.mqtt or await app.stores.database.query("SELECT 1 FROM peers LIMIT 1"):
+            await peers.office()
+        return peers
+
+    async def office(self) -> "Office":
+        return (await self._open_mail()).office
+
+    async def listen(self) -> None:
+        """Have the peers' own listener up, where there is one. Raises if its port cannot be had."""
+        await (await self._open_mail()).door.open()
+
+    async def _open_mail(self) -> "Mail":
+        async with self._opening:
+            if not self._mail:
+                from runtime.wiring.mail import Mail
+
+                self._mail = await Mail.open(self._app, self._open)
+                self._opened.set()
+        return self._mail
+
+    async def _run(self) -> None:
+        await self._opened.wait()
+        await (await self._open_mail()).run()
+
+    async def _close(self) -> None:
+        if self._mail:
+            await self._mail.close()
+
+    async def _show_card(self) -> None:
+        await (await self._open_mail()).show_card()
+
+    def _open(self) -> list[BaseRoute]:
+        from runtime.server.peer_routes import mail_route
+
+        def in_service() -> bool:
+            """What is taken during an update's trial would be lost with a rollback."""
+            return self._app.keeping.settled.is_set() and not self._app.fault
+
+        return [mail_route(self.office, in_service), *self.open_routes]
+
+    def _owners_routes(self) -> list[BaseRoute]:
+        from runtime.server.peer_routes import routes
+
+        async def trouble() -> str | None:
+            return await (await self._open_mail()).follow_book()
+
+        return routes(self.office, self._app.mind.toolbox, trouble)

@@ -1,0 +1,136 @@
+"""The office for peers' mail, joined to the network, the agent and the screen."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self
+
+from starlette.routing import BaseRoute
+
+from display.scene import Notice
+from runtime import events
+from runtime.conversation.prefix import NOTES, PrefixKeeper, introduction
+from runtime.errors import InroError
+from runtime.past.events import Forgot
+from runtime.peers.book import Peer
+from runtime.peers.consults import Answer, Reply
+from runtime.peers.direct import Direct
+from runtime.peers.door import Door
+from runtime.peers.envelope import Letter
+from runtime.peers.office import Office
+from runtime.peers.seed_id import glyphs
+from runtime.tools.peers import acquaintance, peer_tools
+
+if TYPE_CHECKING:
+    from runtime.app import App
+
+log = logging.getLogger(__name__)
+
+CARD_SECONDS = 60
+
+
+class Mail:
+    def __init__(self, app: "App", office: Office, door: Door) -> None:
+        self.office, self.door, self._app = office, door, app
+        self._tools = peer_tools(office)
+        self._told = ""  # what the prompt says of the peers
+        self._answerer: Answer | None = None
+        self._running = self._had_peers = False
+        self._trouble: str | None = None
+
+    @classmethod
+    async def open(cls, app: "App", open_routes: Callable[[], Sequence[BaseRoute]]) -> Self:
+        office = Office(
+            app.state.root, app.stores.database, app.clock, app.agenda.inbox, app.config
+        )
+        mail = cls(app, office, Door(app.plan, app.state.daemon_url, open_routes))
+        direct = Direct(office.receive_receipt)
+        if app.parts.simulator:
+            direct.before = app.parts.simulator.pass_request
+        office.carriers.append(direct)
+        office.addresses, office.on_mail = mail.door.addresses, mail._tap
+        office.book.on_change.append(mail._book_changed)
+        await office.open()
+        app.bus.listen(mail._follow)
+        return mail
+
+    async def run(self) -> None:
+        network, office = self._app.network, self.office
+
+        def try_again() -> None:
+            if network.online:
+                office.stir()
+
+        self._running = True
+        network.on_change.append(try_again)
+        try:
+            await self.follow_book()
+            async with asyncio.TaskGroup() as group:
+                group.create_task(office.courier.run())
+                group.create_task(office.consults.run(self._answer))
+        finally:
+            network.on_change.remove(try_again)
+
+    async def close(self) -> None:
+        self._running = False
+        await self.door.close()
+        await self.office.close()
+
+    async def follow_book(self) -> str | None:
+        """Listen from the first peer until the last has gone. Returns why that cannot be done."""
+        had, self._had_peers = self._had_peers, bool(self.office.book.all())
+        try:
+            if self._running and self._had_peers:
+                await self.door.open()
+            elif had:
+                await self.door.close()
+            self._trouble = None
+        except InroError as error:
+            if str(error) != self._trouble:
+                log.warning("%s", error)
+            self._trouble = str(error)
+        return self._trouble
+
+    async def show_card(self) -> None:
+        stage, card = self._app.stage, self.office.card()
+        stage.clear()
+        stage.set(notice=(notice := Notice(glyphs(card.key), card.name, qr=card.line)))
+        await asyncio.sleep(CARD_SECONDS)
+        if stage.scene.notice is notice:
+            stage.clear()
+
+    def _book_changed(self) -> None:
+        """Other words or tools make the next turn build its prefix afresh."""
+        app, told = self._app, acquaintance(self.office.book.all())
+        if self._running:
+            app.tasks.spawn(self.follow_book())
+        if told == self._told:
+            return
+        toolbox, agent = app.mind.toolbox, app.config.agent
+        if not self._told:
+            toolbox.add(*self._tools)
+        elif not told:
+            for tool in self._tools:
+                del toolbox.tools[tool.name]
+            toolbox.specs = tuple(spec for spec in toolbox.specs if spec.name in toolbox.tools)
+        self._told, closing = told, f"{NOTES}\n\n{told}".strip()
+        app.mind.prefixes = PrefixKeeper(introduction(agent.name, agent.language), toolbox, closing)
+
+    async def _answer(self, peer: Peer, letter: Letter) -> Reply:
+        if not self._answerer:
+            from runtime.wiring.guests import answerer
+
+            self._answerer = await answerer(self._app)
+        return await self._answerer(peer, letter)
+
+    def _tap(self) -> None:
+        if not self._app.agenda.nudges.quiet:
+            self._app.stage.tap("message")
+
+    def _follow(self, event: events.Event) -> None:
+        office, spawn = self.office, self._app.tasks.spawn
+        if isinstance(event, Forgot):
+            office.consults.think_again()
+            spawn(office.book.read())
+        elif isinstance(event, events.TurnStarted) and event.via != "unasked" and office.hops.next:
+            spawn(office.hops.owner_acted())
