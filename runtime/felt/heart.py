@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from body.felt.curves import HOUR
@@ -90,6 +90,11 @@ class Heart:
         levels = {} if natural is None else self.kept.natural | by_emotion(natural, 0, 1)
         self.kept.emotions, self.kept.natural = self._drifted(), levels
         self._record_emotions("natural levels")
+
+    def drift(self, natural: Mapping[str, float], hours: Iterable[float]) -> list[Levels]:
+        """Where the emotions would be after each of the hours, with these natural levels."""
+        levels, start = self.natural | by_emotion(natural, 0, 1), self._drifted()
+        return [start.at(start.time + each * HOUR, levels) for each in hours]
 
     def guess(
         self, need: UserNeed, level: float, confidence: float, evidence: str, *, by_owner: bool

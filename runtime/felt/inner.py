@@ -8,6 +8,7 @@ from typing import Any
 
 from body.felt.atmosphere import FOR_POSTURE
 from body.felt.curves import clamp
+from body.felt.energy import Task
 from body.felt.mood import mood
 from body.felt.needs import UserNeed, needs
 from body.felt.note import Moment, Told, note
@@ -75,7 +76,7 @@ class InnerState:
         self._wake = asyncio.Event()
         self.on_change: Callable[[Felt], None] = lambda felt: None
         self.on_health: Callable[[Health], None] = lambda health: None
-        self.history = self._heart.history
+        self.history, self.drift = self._heart.history, self._heart.drift
         self.tools: list[Tool[Any]] = [
             todo_tool(self._tasks, clock, self._heart.make),
             atmosphere_tool(self._visual),
@@ -172,6 +173,9 @@ class InnerState:
         """What the owner is confidently thought to need."""
         now = self._heart.now()
         return [need for need, guess in self._heart.guesses().items() if guess.is_confident(now)]
+
+    def open_tasks(self) -> dict[str, Task]:
+        return self._tasks.open
 
     def outreach_answered(self) -> None:
         self._heart.meet("outreach")

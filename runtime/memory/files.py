@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import time
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -122,6 +123,13 @@ def plain(text: str) -> str:
 
 def to_bytes(path: str, text: str) -> bytes:
     return _within_limit(path, text.encode())
+
+
+def to_bytes_like(path: str, text: str, before: bytes | None) -> bytes:
+    """With the line ends and byte order mark that the file had, so a diff shows only the edit."""
+    if before and 2 * before.count(b"\r\n") > before.count(b"\n"):
+        text = text.replace("\n", "\r\n")
+    return to_bytes(path, f"\ufeff{text}" if before and before.startswith(BOM_UTF8) else text)
 
 
 def _within_limit(path: str, data: bytes) -> bytes:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
-from runtime.errors import InroError, InvalidInputError, NotFoundError, StorageError
+from runtime.errors import BusyError, InroError, InvalidInputError, NotFoundError, StorageError
 from runtime.memory import files, history, pinned
 from runtime.memory.git import OWNER, DamageError, storage_error
 from runtime.memory.history import Commit
@@ -33,6 +33,18 @@ LOOK_AGAIN = 2.0  # seconds
 class Entry(msgspec.Struct, frozen=True):
     path: str
     size: int
+
+
+class Copy(msgspec.Struct, frozen=True):
+    """A file as it was at one moment. The version of no file is the empty string."""
+
+    path: str
+    text: str
+    version: str
+
+
+class ConflictError(BusyError):
+    kind = "conflict"
 
 
 class Memory:
@@ -130,7 +142,32 @@ class Memory:
 
         await self._rewrite("Edit", path, edited)
 
-    async def move(self, path: str, to: str) -> None:
+    async def copy(self, path: str) -> Copy:
+        """For the owner to edit. It does not count as read by the agent."""
+        path = files.clean(path)
+        data = await self._run(lambda: files.load(self.root, path))
+        return Copy(path, files.to_text(path, data), digest(data))
+
+    async def replace(self, path: str, text: str | None, version: str) -> Copy:
+        """The owner's edit of that version, and of no other. None deletes the file."""
+        path, text = files.clean(path), text and files.plain(text)
+
+        def work() -> Copy:
+            self._adopt_edits()
+            before = files.load(self.root, path)
+            if text == (None if before is None else files.to_text(path, before)):
+                return Copy(path, text or "", digest(before))
+            if digest(before) != version:
+                what = "has changed since you opened it" if version else "already exists"
+                raise ConflictError(f"{path} {what}, so it is left as it is. Look at it again.")
+            after = None if text is None else files.to_bytes_like(path, text, before)
+            verb = "Delete" if after is None else "Write" if before is None else "Edit"
+            self._change({path: before}, {path: after}, f"{verb} {path}", OWNER)
+            return Copy(path, text or "", digest(after))
+
+        return await self._run(work)
+
+    async def move(self, path: str, to: str, *, by: str | None = None) -> None:
         path, to = files.clean(path), files.clean(to)
 
         def work() -> None:
@@ -140,7 +177,8 @@ class Memory:
                 return
             if files.locate(self.root, to).exists():
                 raise InvalidInputError(f"{to} already exists. Choose another path.")
-            self._change({path: data, to: None}, {path: None, to: data}, f"Move {path} to {to}")
+            subject = f"Move {path} to {to}"
+            self._change({path: data, to: None}, {path: None, to: data}, subject, by)
             self._seen[to] = self._seen.pop(path, "")
 
         await self._run(work)

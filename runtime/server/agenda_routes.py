@@ -13,24 +13,30 @@ from runtime.server.bodies import json_response
 
 def routes(schedules: Schedules, nudges: Nudges, inbox: Inbox, budget: Budget) -> list[Route]:
     async def listing(request: Request) -> Response:
+        """Timers, reminders and wakes, the soonest first."""
         found = {"schedules": schedules.listing(), "wakes_paused": nudges.wakes_paused}
         return json_response(found)
 
     async def cancel(request: Request) -> Response:
+        """Cancel a schedule."""
         await schedules.cancel(request.path_params["id"])
         return await listing(request)
 
     async def items(request: Request) -> Response:
+        """What waits for the agent's attention, oldest first."""
         return json_response({"items": await inbox.items()})
 
     async def done(request: Request) -> Response:
+        """Take an item out of the inbox."""
         await inbox.done(request.path_params["id"])
         return await items(request)
 
     async def spending(request: Request) -> Response:
+        """Today's caps, and what is spent of them."""
         return json_response(budget.report())
 
     async def lift(request: Request) -> Response:
+        """Lift the overall cap until the day ends."""
         await budget.lift()
         return await spending(request)
 

@@ -23,6 +23,7 @@ def route(
     paused: Callable[[], str | None],
 ) -> Route:
     async def report(request: Request) -> Response:
+        """What the background positions are doing, their passes, and the inner voice."""
         readers = [each.name for each in positions if not isinstance(each, Reflection)]
         return json_response(
             {

@@ -13,9 +13,11 @@ LAST_ID = 2**63 - 1
 
 def routes(stores: Stores) -> list[Route]:
     async def conversations(request: Request) -> Response:
+        """The names of all conversations."""
         return json_response({"conversations": await stores.conversations.names()})
 
     async def messages(request: Request) -> Response:
+        """The newest `limit` messages `before` an id, oldest first."""
         page = await stores.conversations.page(
             request.path_params["id"],
             query_number(request, "limit", 100, 0, 10_000),
@@ -24,14 +26,17 @@ def routes(stores: Stores) -> list[Route]:
         return json_response({"messages": page})
 
     async def new(request: Request) -> Response:
+        """Set a conversation aside and start it afresh."""
         kept = await stores.conversations.set_aside(request.path_params["id"])
         return json_response({"kept_as": kept})
 
     async def usage(request: Request) -> Response:
+        """Tokens, speech and cost of the last `days`, by day, position and model."""
         days = query_number(request, "days", 30, 1, 36_500)
         return json_response({"usage": await stores.usage.recent(days)})
 
     async def audit(request: Request) -> Response:
+        """The newest `limit` tool calls, oldest first."""
         limit = query_number(request, "limit", 100, 1, 10_000)
         return json_response({"audit": await stores.audit.recent(limit)})
 

@@ -1,0 +1,106 @@
+// Charts over time. Each series has a strip and a name of its own, so none is told by colour.
+
+import { table } from "./charts-cards.js";
+import { h } from "./dom.js";
+
+const WIDTH = 1000;
+const HEIGHT = 100;
+const DAY = 86400;
+
+export const figure = (value) => (Math.round(value * 100) / 100 || 0).toFixed(2);
+const across = ({ from, to }, time) => Math.max(0, Math.min(1, (time - from) / (to - from)));
+const moment = (time) => new Date(time * 1000).toLocaleString([], { weekday: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+const canvas = (label, ...marks) => h("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": label }, marks);
+const uprights = (span, times) => times.map((time) => `M${(WIDTH * across(span, time)).toFixed(1)} 0V${HEIGHT}`).join("");
+
+// The last `hours`, with ticks at round local times.
+export function past(now, hours) {
+  const [from, ticks, step] = [now - hours * 3600, [], hours <= 6 ? 2 : hours <= 24 ? 6 : hours <= 168 ? 24 : 168];
+  const format = step < 24 ? { hour: "numeric" } : step === 24 ? { weekday: "short" } : { day: "numeric", month: "short" };
+  const date = new Date((from - DAY) * 1000);
+  for (date.setHours(0, 0, 0, 0); date / 1000 < now; date.setHours(date.getHours() + step)) {
+    if (date / 1000 > from) ticks.push([date / 1000, date.toLocaleString([], format)]);
+  }
+  return { from, to: now, ticks };
+}
+
+// `points` and the dashed `other` are lists of [time, value]. `low` is 0, or -1 for a signed value.
+export function plot(span, label, { points, other, low = 0 }) {
+  const y = (value) => ((HEIGHT * (1 - value)) / (1 - low)).toFixed(1);
+  const x = (time) => (WIDTH * across(span, time)).toFixed(1);
+  const line = (each) => `M${each.map(([time, value]) => `${x(time)} ${y(value)}`).join("L")}`;
+  const [[start], [end, last]] = [points[0], points.at(-1)];
+  return canvas(
+    label,
+    h("path", { class: "rule", d: `${uprights(span, span.ticks.map(([time]) => time))}M0 ${y(0)}H${WIDTH}` }),
+    h("path", { class: "area", d: `${line(points)}V${y(0)}H${x(start)}Z` }),
+    other && h("path", { class: "other", d: line(other) }),
+    h("path", { class: "line", d: line(points) }),
+    h("path", { class: "dot", d: `M${x(end)} ${y(last)}h0` }),
+  );
+}
+
+export function axis(span) {
+  const ticks = span.ticks.map(([time, text]) => h("span", { style: { left: `${100 * across(span, time)}%` } }, text));
+  return h("div", { class: "axis", "aria-hidden": true }, ticks);
+}
+
+const strip = (kind, name, middle, value) => h("div", { class: `strip ${kind}` }, h("span", {}, name), middle, h("b", {}, value));
+
+export function contactStrip(span, contacts) {
+  const marks = h("path", { class: "marks", d: uprights(span, contacts.flatMap(({ start, end }) => [start, end])) });
+  return strip("low", "Contact", canvas(`Contacts in this span: ${contacts.length}`, marks), String(contacts.length));
+}
+
+// `runs` are { name, start, end }. A run shows its name where there is room.
+export function namedStrip(span, label, runs) {
+  const block = ({ name, start, end }) => {
+    const style = { left: `${100 * across(span, start)}%`, width: `${100 * (across(span, end) - across(span, start))}%` };
+    return h("span", { style, title: `${name}, from ${moment(start)}` }, h("i", {}, name));
+  };
+  const told = runs.slice(-8).map(({ name, start }) => `${name} from ${moment(start)}`).join("; ");
+  return strip("named", label, h("div", { role: "img", "aria-label": told }, runs.map(block)), "");
+}
+
+function valueAt(points, time) {
+  const next = points.findIndex(([each]) => each > time);
+  if (next < 1) return next ? points.at(-1)[1] : undefined;
+  const [[before, from], [after, to]] = [points[next - 1], points[next]];
+  return from + ((to - from) * (time - before)) / (after - before);
+}
+
+// A chart whose `show(span, series, above)` draws it. Under a pointer it gives that moment's figures.
+export function chart(title) {
+  const [strips, figures, cursor] = [h("div", { class: "strips" }), h("div"), h("div", { class: "cursor", hidden: true, "aria-hidden": true })];
+  const element = h("div", { class: "chart" }, strips, h("details", {}, h("summary", { class: "small faint" }, `${title} as a table`), figures));
+
+  element.show = (span, series, above) => {
+    const facts = series.map(({ name, points }) => {
+      const values = points.map(([, value]) => value);
+      return [name, ...[values[0], values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b)), values.at(-1)].map(figure)];
+    });
+    const rows = facts.map(([name, first, lowest, highest, now], at) =>
+      strip(series[at].tall ? "tall" : "", name, plot(span, `From ${first} to ${now}, lowest ${lowest}, highest ${highest}`, series[at]), now),
+    );
+    const point = (time) => {
+      cursor.hidden = time === undefined;
+      for (const [at, row] of rows.entries()) {
+        const value = valueAt(series[at].points, time ?? span.to);
+        row.lastChild.textContent = value === undefined ? "–" : figure(value);
+      }
+    };
+    strips.onpointerleave = () => point();
+    strips.onpointermove = strips.onpointerdown = ({ clientX }) => {
+      const { left, width } = rows[0].children[1].getBoundingClientRect();
+      const share = Math.max(0, Math.min(1, (clientX - left) / width));
+      const time = span.from + share * (span.to - span.from);
+      cursor.style.left = `${left - strips.getBoundingClientRect().left + share * width}px`;
+      cursor.replaceChildren(h("span", {}, moment(time)));
+      point(time);
+    };
+    point();
+    strips.replaceChildren(...above, ...rows, strip("foot", "", axis(span), ""), cursor);
+    figures.replaceChildren(table(title, ["Name", "First", "Lowest", "Highest", "Now"], facts));
+  };
+  return element;
+}

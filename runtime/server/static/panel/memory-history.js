@@ -1,0 +1,39 @@
+// The commits to a file or a whole memory, each with its diff and a way to undo it.
+
+import { call, get } from "../api.js";
+import { attempt, empty, inTurn, slot } from "./charts-cards.js";
+import { patch } from "./diff.js";
+import { confirmed, h, toast, when } from "./dom.js";
+
+const PAGE = 15;
+
+// An element with `load`. `reverted` is called when a commit has been undone.
+export function historyPane({ path, route }, reverted) {
+  let limit = PAGE;
+  const opened = new Set();
+
+  function commit({ id, author, time, subject }) {
+    const changes = h("div", { class: "stack" });
+    const revert = attempt(async () => {
+      if (!(await confirmed("Revert this change?", `A new commit by you undoes “${subject}”. Later changes stay.`, "Revert"))) return;
+      await call("POST", route("revert"), { commit: id });
+      toast("The change is reverted.");
+      await Promise.all([element.load(), reverted()]);
+    });
+    const fill = attempt(async () => {
+      const { text } = await get(route("show", { name: id }));
+      changes.replaceChildren(patch(text), h("div", { class: "row spread" }, h("small", { class: "mono" }, id.slice(0, 8)), h("button", { onclick: revert }, "Revert")));
+    });
+    const ontoggle = ({ target }) => (target.open ? opened.add(id) && fill() : opened.delete(id));
+    const summary = h("summary", {}, subject, h("small", {}, `${author === "owner" ? "You" : author} · ${when(Date.parse(time) / 1000)}`));
+    return h("details", { class: "fold", open: opened.has(id), ontoggle }, summary, changes);
+  }
+
+  const older = h("button", { class: "quiet", onclick: attempt(() => ((limit += 2 * PAGE), element.load())) }, "Older changes");
+  const element = slot(({ commits, more }) => (commits.length ? [commits.map(commit), more && older] : empty("No history yet.")), "folds");
+  element.load = inTurn(async () => {
+    const { commits } = await get(route("log", { path, limit: limit + 1 }));
+    element.show({ commits: commits.slice(0, limit), more: commits.length > limit });
+  });
+  return element;
+}
