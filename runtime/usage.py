@@ -11,7 +11,8 @@ from runtime.clock import Clock
 from runtime.database import Database
 from runtime.providers.types import Usage
 
-Purpose = Literal["asked", "unasked", "discarded"]
+Purpose = Literal["asked", "unasked", "discarded", "guest"]
+UNASKED = ("unasked", "guest")  # what counts against the cap for unasked work
 
 TOKENS_A_SECOND = 10  # what recognition with no price counts as. A spoken character counts as one.
 
@@ -99,7 +100,7 @@ class UsageLedger:
     def _count(self, row: UsageRow) -> None:
         overall, unasked = self._days.setdefault(row.day, (Spent(), Spent()))
         overall.add(row)
-        if row.purpose == "unasked":
+        if row.purpose in UNASKED:
             unasked.add(row)
 
     async def _add(self, row: UsageRow) -> None:

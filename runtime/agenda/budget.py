@@ -13,7 +13,7 @@ from runtime.config import schema
 from runtime.database import Database
 from runtime.errors import InroError
 from runtime.providers.types import Health
-from runtime.usage import Purpose, Spent, UsageLedger
+from runtime.usage import UNASKED, Purpose, Spent, UsageLedger
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ class Budget:
 
     def _check(self, position: str, purpose: Purpose) -> None:
         """The body's reasons stop no work that is under way."""
-        if purpose == "unasked":
+        if purpose in UNASKED:
             if reason := self._barred(position):
                 raise BudgetError(reason)
         elif self.spent:
