@@ -8,6 +8,7 @@ from urllib.parse import quote
 import click
 
 from runtime.cli.common import json_option, places, places_options, show, table
+from runtime.cli.pairing import asked, pair
 from runtime.errors import InvalidInputError
 from runtime.state import State
 
@@ -20,6 +21,10 @@ HOW = "No peers yet. Run `inro peers card` on each device, and `inro peers add C
 @places_options
 def peers() -> None:
     """Introduce this agent to others, and manage those it knows."""
+
+
+peers.add_command(pair)
+peers.add_command(asked)
 
 
 @peers.command()

@@ -10,13 +10,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from runtime.errors import InvalidInputError, TooLargeError
+from runtime.errors import TooLargeError
 from runtime.peers.book import Peer
 from runtime.peers.cards import Card, read_line
 from runtime.peers.direct import MEDIA_TYPE, WHOLE_SECONDS
 from runtime.peers.envelope import ENVELOPE_BYTES, RefusedError
+from runtime.peers.guest_grants import check_grant
 from runtime.peers.office import Office
-from runtime.peers.outbox import OWN
 from runtime.peers.seed_id import fingerprint, glyphs
 from runtime.server.bodies import error_response, json_response, read_bytes, read_json
 from runtime.tools.toolbox import Toolbox
@@ -98,7 +98,7 @@ def routes(
         """Rename a peer, or set the tools that its consults may use."""
         asked, book = await read_json(request, PeerChange), (await opened()).book
         peer = book.named(request.path_params["name"])
-        tools = [_grantable(name.strip(), toolbox) for name in asked.tools or ()]
+        _check_tools(tools := [name.strip() for name in asked.tools or ()], toolbox)
         if asked.name is not None:
             peer = await book.rename(peer.name, asked.name)
         if asked.tools is not None:
@@ -141,12 +141,7 @@ def _described(peer: Peer, waiting: int, last_heard: float | None) -> dict[str, 
     return _identity(peer) | ways | {"waiting": waiting, "last_heard": last_heard}
 
 
-def _grantable(name: str, toolbox: Toolbox | None) -> str:
-    if name in OWN:
-        raise InvalidInputError(f"{name} cannot be granted: a peer would write in your name.")
-    if toolbox and name not in toolbox.tools:
-        known = ", ".join(each for each in toolbox.tools if each not in OWN)
-        raise InvalidInputError(f'There is no tool "{name[:80]}". The tools are: {known}.')
-    if not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
-        raise InvalidInputError(f'"{name[:80]}" is not the name of a tool.')
-    return name
+def _check_tools(names: list[str], toolbox: Toolbox | None) -> None:
+    """Only a running daemon knows which tools there are."""
+    plausible = (name for name in names if re.fullmatch(r"[\w-]{1,64}", name, re.ASCII))
+    check_grant(names, toolbox.tools if toolbox else plausible)

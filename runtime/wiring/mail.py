@@ -9,7 +9,6 @@ from starlette.routing import BaseRoute
 
 from display.scene import Notice
 from runtime import events
-from runtime.conversation.prefix import NOTES, PrefixKeeper, introduction
 from runtime.errors import InroError
 from runtime.past.events import Forgot
 from runtime.peers.book import Peer
@@ -18,8 +17,9 @@ from runtime.peers.direct import Direct
 from runtime.peers.door import Door
 from runtime.peers.envelope import Letter
 from runtime.peers.office import Office
+from runtime.peers.outbox import OWN
 from runtime.peers.seed_id import glyphs
-from runtime.tools.peers import acquaintance, peer_tools
+from runtime.tools.peers import peer_tools
 
 if TYPE_CHECKING:
     from runtime.app import App
@@ -32,8 +32,7 @@ CARD_SECONDS = 60
 class Mail:
     def __init__(self, app: "App", office: Office, door: Door) -> None:
         self.office, self.door, self._app = office, door, app
-        self._tools = peer_tools(office)
-        self._told = ""  # what the prompt says of the peers
+        self._names: list[str] = []  # of the peers, as the tools give them
         self._answerer: Answer | None = None
         self._running = self._had_peers = False
         self._trouble: str | None = None
@@ -94,27 +93,21 @@ class Mail:
     async def show_card(self) -> None:
         stage, card = self._app.stage, self.office.card()
         stage.clear()
-        stage.set(notice=(notice := Notice(glyphs(card.key), card.name, qr=card.line)))
+        stage.set(notice=(notice := Notice(" ".join(glyphs(card.key)), card.name, qr=card.line)))
         await asyncio.sleep(CARD_SECONDS)
         if stage.scene.notice is notice:
             stage.clear()
 
     def _book_changed(self) -> None:
-        """Other words or tools make the next turn build its prefix afresh."""
-        app, told = self._app, acquaintance(self.office.book.all())
+        app, names = self._app, [peer.name for peer in self.office.book.all()]
         if self._running:
             app.tasks.spawn(self.follow_book())
-        if told == self._told:
-            return
-        toolbox, agent = app.mind.toolbox, app.config.agent
-        if not self._told:
-            toolbox.add(*self._tools)
-        elif not told:
-            for tool in self._tools:
-                del toolbox.tools[tool.name]
-            toolbox.specs = tuple(spec for spec in toolbox.specs if spec.name in toolbox.tools)
-        self._told, closing = told, f"{NOTES}\n\n{told}".strip()
-        app.mind.prefixes = PrefixKeeper(introduction(agent.name, agent.language), toolbox, closing)
+        if names != self._names:
+            self._names = names
+            app.mind.toolbox.remove(*OWN)
+            app.mind.toolbox.add(*peer_tools(self.office))
+            # Without its cached digest, the keeper builds the next turn's prefix afresh.
+            vars(app.mind.prefixes).pop("_settings", None)
 
     async def _answer(self, peer: Peer, letter: Letter) -> Reply:
         if not self._answerer:

@@ -8,6 +8,7 @@ from starlette.routing import BaseRoute
 from body.language import _
 from runtime.handheld.menu import Entry
 from runtime.server.later import Later
+from runtime.wiring.pairing import open_pairing
 
 if TYPE_CHECKING:
     from runtime.app import App
@@ -31,6 +32,7 @@ class Peers:
         app.hands.pages.rare.append(
             lambda: [Entry(_("Peer card"), lambda: app.tasks.spawn(peers._show_card()))]
         )
+        open_pairing(app)
         app.winding_down.push_async_callback(peers._close)
         app.keep("peers' mail", peers._run)
         if app.config.mqtt or await app.stores.database.query("SELECT 1 FROM peers LIMIT 1"):

@@ -54,6 +54,7 @@ async def test_from_the_first_peer_to_the_last(agent, provider):
     port = free_port()
     ana, bo = await agent("Ana"), await agent("Bo", listen=f"127.0.0.1:{port}")
     await ana.say("Hello")
+    before = (await ana.app.stores.conversations.load("main")).prefix
     assert "reach" not in tools_of(provider.requests[-1])
     async with httpx.AsyncClient(
         base_url=f"http://127.0.0.1:{port}", trust_env=False, verify=False
@@ -72,7 +73,8 @@ async def test_from_the_first_peer_to_the_last(agent, provider):
         provider.script(call(("reach", {"peer": "bo", "text": "Tea?"})), say("Sent."))
         await ana.say("Ask Bo to tea")
         assert {"reach", "consult"} <= tools_of(provider.requests[-1])
-        assert '["Bo"]' in provider.requests[-1]["messages"][0]["content"]
+        assert 'Your peers: ["Bo"]' in str(provider.requests[-1]["tools"])
+        assert (await ana.app.stores.conversations.load("main")).prefix.settings != before.settings
         await until(lambda: taps)
         bo.app.clock.wait(10 * HOUR)
         assert (await use(ana, "reach", peer="Bo", text=long))["ok"]
@@ -87,7 +89,7 @@ async def test_from_the_first_peer_to_the_last(agent, provider):
         assert "Your inbox has 1 unread" in json.dumps(provider.requests[-1])
         assert (await bo.get("/api/peers"))["refused"] == {"malformed": 1, "oversized": 1}
 
-        for tools, status in ((["reach"], 400), (["nothing"], 400), (["todo"], 200)):
+        for tools, status in ((["reach"], 400), (["nothing"], 400), ([], 200)):
             changed = await bo.http.patch("/api/peers/ana", json={"tools": tools})
             assert changed.status_code == status
         assert "<svg" in (await bo.http.get("/api/peers/card.svg")).text
@@ -99,6 +101,16 @@ async def test_from_the_first_peer_to_the_last(agent, provider):
             await network.post("/peer")
     await bo.say("Hello")
     assert "reach" not in tools_of(provider.requests[-1])
+
+
+async def test_a_consult_is_answered_by_the_other_agents_model(agent, provider):
+    ana, bo = await agent("Ana"), await agent("Bo")
+    await swap_cards(ana, bo)
+    provider.script(say("Sencha."))
+    assert (await use(ana, "consult", peer="Bo", text="Which tea?"))["ok"]
+    (item,) = await eventually(ana.app.agenda.inbox.items)
+    assert item.text == 'Answer to "Which tea?": Sencha.'
+    assert (await bo.history(), bo.app.inner.snapshot().last_contact) == ([], None)
 
 
 async def test_an_exchange_waits_for_the_network_and_ends_without_the_owner(agent):
@@ -129,7 +141,7 @@ async def test_an_exchange_waits_for_the_network_and_ends_without_the_owner(agen
 
     next(e for page in ana.app.hands.pages.rare for e in page() if "card" in e.label).choose()
     notice, me = await until(lambda: ana.scene.notice), (await ana.get("/api/peers"))["me"]
-    assert (notice.title, notice.qr) == (me["glyphs"], me["card"])
+    assert (notice.title, notice.qr) == (" ".join(me["glyphs"]), me["card"])
 
 
 @pytest.mark.parametrize(
@@ -164,7 +176,8 @@ def test_the_commands_while_the_daemon_is_down(tmp_path):
     name = "Bo"
     for odd in ("..", "a/b?c#%2F", "card.svg", "伙伴"):
         run("Ana", "rename", name, name := odd)
-    assert "memory, todo" in run("Ana", "grant", name, "todo,memory")
+    assert "search, weather" in run("Ana", "grant", name, "weather,search")
+    assert "never granted" in run("Ana", "grant", name, "memory", status=2)
     changed = run("Bo", "new-key").splitlines()
     run("Ana", "add", changed[-1])
     assert changed[0].split()[-1] in run("Ana", "list")
