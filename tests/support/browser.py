@@ -42,7 +42,8 @@ def panel(browser, daemon, name="talk", size=LAPTOP, *, allow=(), script="", mot
         page.goto(f"{daemon.state.daemon_url()}/#/{name}")
         _shown(page, name)
         yield page
-        assert not [error for error in errors if not any(text in error for text in allow)]
+        unexpected = [error for error in errors if not any(text in error for text in allow)]
+        assert not unexpected, unexpected
 
 
 def visit(page, name):

@@ -1,19 +1,15 @@
-"""The page in a real Chromium, whose microphone plays a file."""
-
-import os
-import shutil
-from contextlib import contextmanager
+"""The simulated handheld in a real Chromium, whose microphone plays a file."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from runtime.voice.wav import write_wav
+from tests.support.browser import MARKUP, chromium
 from tests.support.daemon import Daemon, settings
 from tests.support.fake_provider import say
 from tests.support.fake_speech import speech_like
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=30_000)
 
 COUNT_SOUND = """
 window.secondsPlayed = 0;
@@ -25,22 +21,6 @@ AudioBufferSourceNode.prototype.start = function (...times) {
 """
 
 
-@contextmanager
-def chromium(microphone):
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert program, "install Chromium, or name it in CHROMIUM"
-    flags = [
-        "--disable-background-networking",
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={microphone}",
-    ]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=flags)
-        yield browser
-        browser.close()
-
-
 @pytest.fixture
 def daemon(tmp_path, provider, speech):
     with Daemon(tmp_path, settings(provider, speech)) as daemon:
@@ -50,7 +30,11 @@ def daemon(tmp_path, provider, speech):
 @pytest.fixture
 def page(tmp_path, daemon):
     (tmp_path / "microphone.wav").write_bytes(write_wav(speech_like(3)))
-    with chromium(tmp_path / "microphone.wav") as browser:
+    with chromium(
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={tmp_path / 'microphone.wav'}",
+    ) as browser:
         page, errors = browser.new_context().new_page(), []
         page.on("pageerror", errors.append)
         page.add_init_script(COUNT_SOUND)
@@ -82,14 +66,13 @@ def test_hold_speak_and_hear_the_reply(page, daemon, provider, speech, by):
 
 
 def test_typed_words_are_answered_aloud_and_markup_stays_text(page, provider, speech):
-    markup = '<img src=x onerror="document.title=1"> <b>Bold</b>'
-    provider.script(say(markup))
+    provider.script(say(MARKUP))
     page.locator("#text").press_sequentially("Two words")
     page.keyboard.press("Enter")
-    expect(page.locator(".agent")).to_have_text(markup)
+    expect(page.locator(".agent")).to_have_text(MARKUP)
     seconds_played(page, 0.05)
     page.reload()
-    expect(page.locator("#lines li")).to_have_text(["Two words", markup])
+    expect(page.locator(".owner, .agent")).to_have_text(["Two words", MARKUP])
     assert page.locator("#lines img, #lines b").count() == 0 and not speech.heard
 
 
@@ -104,8 +87,10 @@ def test_the_link_works_once_and_the_page_outlasts_a_restart(page, daemon):
     expect(page.locator("#banner")).to_contain_text("not running")
     daemon.config.write_text(daemon.config.read_text().replace('1:0"', f'1:{port}"'))
     daemon.start()
-    expect(page.locator("#banner")).to_be_hidden()
-    expect(page.locator(".owner")).to_have_text("Before")
+    expect(page.locator("#banner")).to_be_empty()
+    daemon.say("After")
+    expect(page.locator(".owner")).to_have_text(["Before", "After"])
+    expect(page.locator(".agent")).to_have_text(["Hello there."] * 2)
 
 
 def test_the_world_can_be_changed_from_the_page(page, daemon):
@@ -113,6 +98,7 @@ def test_the_world_can_be_changed_from_the_page(page, daemon):
     page.locator("#text").fill("Anyone there?")
     page.keyboard.press("Enter")
     expect(page.locator(".fault")).to_contain_text("keep your message")
+    expect(page.get_by_role("button", name="Withdraw")).to_be_visible()
     page.get_by_label("Online").check()
     expect(page.locator(".agent")).to_have_text("Hello there.")
     expect(page.locator("#haptic")).to_contain_text("message")

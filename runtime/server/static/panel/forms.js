@@ -1,7 +1,9 @@
 // Cards that are forms, for Settings and Peers.
 
 import { explain } from "../setup/fields.js";
-import { h } from "./dom.js";
+import { h, styles } from "./dom.js";
+
+export const formStyles = () => Promise.all([styles("../setup/forms"), styles("forms")]);
 
 // `submit` may return words of success, and what it throws is shown. With no `action` there is no button.
 export function formCard({ title, about, action, submit }, ...content) {

@@ -2,8 +2,8 @@
 
 import { call, get } from "../api.js";
 import { field, input } from "../setup/fields.js";
-import { confirmed, h, styles, when } from "./dom.js";
-import { formCard, listed, rowButton } from "./forms.js";
+import { confirmed, h, when } from "./dom.js";
+import { formCard, formStyles, listed, rowButton } from "./forms.js";
 
 const glyphs = (text) => h("div", { class: "glyphs" }, text);
 const pathOf = (peer) => `/api/peers/${encodeURIComponent(peer.name)}`;
@@ -25,20 +25,21 @@ async function ownCard(me) {
 }
 
 export async function show(main, { signal, events }) {
-  const [first] = await Promise.all([get("/api/peers"), styles("forms")]);
+  const [first] = await Promise.all([get("/api/peers"), formStyles()]);
   const [list, refusals] = [h("ul", { class: "list" }), h("ul", { class: "list" })];
   const known = formCard({ title: "Known agents" }, list);
   const [card, name] = [input({ required: true }), input()];
+  const fault = h("p", { class: "note bad" });
 
-  function draw({ peers, refused }) {
+  function draw({ peers, refused, trouble }) {
+    fault.textContent = trouble ?? "";
     list.replaceChildren(...(peers.length ? peers.map(row) : [listed(h("span", { class: "faint" }, "None yet. Swap cards with another Inro, and the two can write to each other."))]));
     const counts = Object.entries(refused).map(([fault, count]) => listed(fault.replaceAll("_", " "), "", h("b", {}, count)));
     refusals.replaceChildren(...(counts.length ? counts : [listed(h("span", { class: "faint" }, "Nothing has been refused."))]));
   }
 
   async function change(method, path, body, done) {
-    await call(method, path, body);
-    draw(await get("/api/peers"));
+    draw(await (await call(method, path, body)).json());
     if (document.activeElement === document.body) known.querySelector("h2").focus();
     return done;
   }
@@ -74,5 +75,5 @@ export async function show(main, { signal, events }) {
   events.addEventListener("reconnected", () => list.querySelector("input") || get("/api/peers").then(draw, () => {}), { signal });
   const adding = formCard({ title: "Add an agent", action: "Add", submit: add }, field("Its card", card, "The line from its own Peers page, or from: inro peers card"), field("Name (optional)", name));
   const refusedCard = formCard({ title: "Refused messages" }, refusals);
-  main.append(h("h1", {}, "Peers"), h("div", { class: "grid" }, h("div", { class: "stack" }, known, adding, refusedCard), h("div", { class: "stack" }, await ownCard(first.me))));
+  main.append(h("h1", {}, "Peers"), fault, h("div", { class: "grid" }, h("div", { class: "stack" }, known, adding, refusedCard), h("div", { class: "stack" }, await ownCard(first.me))));
 }

@@ -3,14 +3,14 @@
 import { call, get } from "../api.js";
 import { accessCards, backupCard, wifiCard } from "./settings-device.js";
 import { configCards } from "./settings-config.js";
-import { h, styles } from "./dom.js";
-import { formCard } from "./forms.js";
+import { h } from "./dom.js";
+import { formCard, formStyles } from "./forms.js";
 import { pause } from "./stream.js";
 
 const ASK_MS = 500;
 
 export async function show(main, { signal }) {
-  const [first, wifi, access] = await Promise.all([get("/api/settings"), wifiCard(signal), accessCards(), styles("forms")]);
+  const [first, wifi, access] = await Promise.all([get("/api/settings"), wifiCard(signal), accessCards(), formStyles()]);
   let settings = first;
 
   async function restarted(start) {
@@ -22,6 +22,7 @@ export async function show(main, { signal }) {
     const { title, about, content, changes } = describe(settings);
     async function submit(tell) {
       const asked = { changes: changes(), version: settings.version };
+      if (!Object.keys(asked.changes).length) return "Nothing has changed.";
       tell("Saving…");
       const { start, reboot_needed: reboot } = await (await call("PATCH", "/api/settings", asked)).json();
       tell("Saved. Inro restarts once no reply is under way…");
@@ -37,10 +38,10 @@ export async function show(main, { signal }) {
   }
 
   const { provider, positions, voice, quiet, budget, network } = configCards;
-  const group = (title, ...cards) => h("section", { class: "columns", "aria-label": title }, cards);
+  const column = (...cards) => h("div", { class: "stack" }, cards);
   main.append(
     h("div", { class: "row spread" }, h("h1", {}, "Settings"), h("a", { class: "button", href: "/setup" }, "Name, language and board")),
     settings.fault ? h("p", { class: "note bad" }, `The config file has a fault: ${settings.fault.message}`) : "",
-    group("All settings", [provider, positions, voice, quiet, budget].map(card), wifi, card(network), access, backupCard()),
+    h("div", { class: "grid" }, column([provider, positions, voice, quiet].map(card)), column(card(budget), wifi, card(network), access, backupCard())),
   );
 }

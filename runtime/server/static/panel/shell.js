@@ -19,7 +19,7 @@ function buildNavigation() {
   const more = h("button", { id: "more", type: "button", "aria-expanded": false, "aria-controls": "rest" }, icon("more"), "More");
   const open = (yes) => more.setAttribute("aria-expanded", yes);
   addEventListener("click", ({ target }) => open(more.contains(target) && more.getAttribute("aria-expanded") === "false"));
-  $("nav").onkeydown = ({ key }) => key === "Escape" && (open(false), more.focus());
+  $("nav").addEventListener("keydown", ({ key }) => key === "Escape" && (open(false), more.focus()));
   $("nav").append(...links.slice(0, IN_THE_BAR), more, h("div", { id: "rest" }, links.slice(IN_THE_BAR)));
   $("#skip").onclick = () => $("main").focus();
 }

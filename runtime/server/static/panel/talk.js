@@ -18,8 +18,6 @@ export async function show(main, { signal, events, about }) {
   if (signal.aborted) return;
   const name = conversationInHash();
   const path = `/api/conversations/${encodeURIComponent(name)}`;
-  const stop = () => call("POST", `${path}/cancel`).then(() => transcript.read(), report);
-
   const welcome = h("div", { id: "welcome", hidden: true });
   const outcome = h("div", { class: "message" });
   const working = h("p", { id: "working", hidden: true }, h("i"), h("i"), h("i"), h("span", { class: "unseen" }, `${about.name} is answering`));
@@ -38,7 +36,7 @@ export async function show(main, { signal, events, about }) {
   }
 
   function introduce() {
-    const [title, text] = about.model ? ["Say hello", `${about.name} is here, and remembers what matters from one conversation to the next.`] : [`${about.name} cannot think yet`, "It needs a model. Setting one up takes about a minute."];
+    const [title, text] = about.model ? ["Say hello", `${about.name} is here, and remembers what matters from one conversation to the next.`] : [`${about.name} cannot think yet`, "It needs a model. Choose a provider, and give it your key."];
     welcome.replaceChildren(h("h2", {}, title), h("p", { class: "faint" }, text), about.model ? "" : h("a", { class: "button primary", href: "/setup" }, "Set it up"));
     caveats.replaceChildren(...(about.model ? about.caveats : []).map(aside));
   }
@@ -59,6 +57,18 @@ export async function show(main, { signal, events, about }) {
     caveats.replaceChildren();
     transcript.toEnd();
     return true;
+  }
+
+  async function stop() {
+    try {
+      const { cancelled, withdrawn } = await (await call("POST", `${path}/cancel`)).json();
+      if (cancelled) return;
+      if (withdrawn) outcome.replaceChildren();
+      else toast("Nothing is under way or waiting.");
+      reset();
+    } catch (error) {
+      report(error);
+    }
   }
 
   async function startAfresh() {

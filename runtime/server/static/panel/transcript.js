@@ -30,7 +30,7 @@ export class Transcript {
       this.#atEnd = near || (this.#atEnd && element.scrollTop >= top);
       top = element.scrollTop;
     };
-    element.onclick = ({ target }) => target.closest("summary") && (this.#atEnd = false); // what opens stays in view
+    element.addEventListener("click", ({ target }) => target.closest("summary") && (this.#atEnd = false)); // what opens stays in view
     const growth = new ResizeObserver(() => this.#atEnd && this.toEnd());
     const reach = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && this.#earlier.click(), { root: element });
     [column, element].forEach((each) => growth.observe(each));
