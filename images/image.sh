@@ -66,6 +66,8 @@ fill_boot_partition() {
     mkdir -p "$boot/overlays" "$boot/firmware"
     cp "$root"/usr/lib/inro/overlays/*.dtbo "$boot/overlays/"
     cp "$root/usr/share/inro/inro.toml" "$boot/"
+    # With the default board's overlays in place, its first boot needs no second one.
+    inside /usr/lib/inro/venv/bin/python -I -m runtime.boot apply
 }
 
 fill_data_partition() {

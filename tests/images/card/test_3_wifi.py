@@ -1,0 +1,77 @@
+"""The guest's own NetworkManager and polkit, with the kernel's simulated radios."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.images.card.guest import MARKS, eventually
+from tests.images.card.owner import WIFI_NAME, WIFI_PASSWORD
+
+pytestmark = MARKS
+
+FETCH = """
+import http.client, json, sys
+method, path, host = sys.argv[1:]
+web = http.client.HTTPConnection("10.73.78.17", timeout=120)
+web.request(method, path, headers={"Host": host})
+answer = web.getresponse()
+print(json.dumps([answer.status, answer.getheader("Location"), answer.read().decode()]))
+"""
+
+
+def wifi_profiles(guest):
+    rows = (row.split(":") for row in guest.sh("nmcli -g TYPE,UUID connection").splitlines())
+    fields = "802-11-wireless.ssid,802-11-wireless-security.psk"
+    show = f"sudo nmcli --show-secrets --escape no -g {fields} connection show"
+    wireless = [uuid for kind, uuid in rows if kind == "802-11-wireless"]
+    return dict(guest.sh(f"{show} {uuid}").split("\n") for uuid in wireless)
+
+
+def test_r19_networkmanager_holds_the_name_and_password_byte_for_byte(on_a_real_board):
+    guest = on_a_real_board
+    eventually(
+        lambda: guest.attempt("test -e /etc/inro/wifi-to-add.json").returncode, "saving", 120
+    )
+    assert wifi_profiles(guest)[WIFI_NAME] == WIFI_PASSWORD
+    assert guest.sh("sudo grep -rl ^psk= /data/etc/NetworkManager/system-connections")
+    assert WIFI_PASSWORD not in guest.sh("journalctl -o cat")
+
+
+@pytest.fixture
+def phone(guest):
+    """A second radio in a network namespace of its own. Gives the prefix that runs things there."""
+    guest.sh(
+        "sudo modprobe mac80211_hwsim radios=2 && sudo ip netns add phone && "
+        "sudo iw phy $(cat /sys/class/net/wlan1/phy80211/name) set netns name phone"
+    )
+    yield "sudo ip netns exec phone"
+    guest.attempt("sudo ip netns pids phone | xargs -r sudo kill; sudo ip netns delete phone")
+    guest.sh("sudo modprobe -r mac80211_hwsim")
+
+
+@pytest.fixture
+def with_no_model(guest):
+    guest.sh("cp /etc/inro/config.toml /tmp/config.toml")
+    guest.reconfigure(r's/^profile = "sim"/profile = "reference"/; /^\[p/,/^\s*$/d')
+    yield guest
+    guest.sh("sudo tee /etc/inro/config.toml </tmp/config.toml && sudo systemctl restart inro")
+
+
+def test_a_phone_joins_the_setup_hotspot_and_is_led_to_the_page(phone, with_no_model):
+    guest = with_no_model
+    eventually(lambda: guest.sh("ss -Hltn src 10.73.78.17:80"), "the hotspot", 300)
+    network = f'network={{\nssid="Juno"\npsk="{wifi_profiles(guest)["Juno"]}"\n}}\n'
+    guest.sh("cat > /tmp/phone.conf", network.encode())
+    guest.sh(f"{phone} wpa_supplicant -B -i wlan1 -c /tmp/phone.conf -f /tmp/phone.log")
+    eventually(lambda: "CONNECTED" in guest.sh("sudo cat /tmp/phone.log"), "joining", 180)
+    guest.sh(f"{phone} ip address add 10.73.78.30/28 dev wlan1")
+
+    def fetch(*request):
+        return json.loads(guest.sh(f"{phone} python3 - {shlex.join(request)}", FETCH.encode()))
+
+    probe = fetch("GET", "/generate_204", "portal-check.example")
+    assert probe[:2] == [302, "http://10.73.78.17/setup"]
+    status, _, page = fetch("GET", "/setup", "10.73.78.17")
+    assert (status, "<html" in page) == (200, True)
+    assert "token" in json.loads(fetch("POST", "/api/sign-in/hotspot", "10.73.78.17")[2])

@@ -1,0 +1,75 @@
+import pytest
+
+from images.release import pack
+from tests.guest.machine import run
+from tests.images.card.guest import CHECKOUT, MARKS
+
+pytestmark = MARKS
+
+VANDAL = """
+import shutil
+
+def run(places, *_, **__):
+    shutil.rmtree(places.state / "memory")
+    (places.state / "inro.db").write_text("migrated badly")
+    raise SystemExit("This release has spoilt the data")
+"""
+
+
+@pytest.fixture
+def environment(tmp_path):
+    package = max(CHECKOUT.glob("dist/inro_*_arm64.deb"), key=lambda path: path.stat().st_mtime)
+    run("dpkg-deb", "-x", package, tmp_path / "package")
+    return tmp_path / "package/usr/lib/inro/packaged"
+
+
+def update(guest, environment, version):
+    release = pack(environment, guest.folder / "release.key", guest.folder / "new.inro", version)
+    guest.put(release, "new.inro")
+    done = guest.attempt("sudo inro update new.inro")
+    print(f"\n{done.stdout}{done.stderr}")
+    guest.wait_until_ready()
+    return done
+
+
+def assert_it_remembers(guest, word):
+    assert guest.sh(f"cat /var/lib/inro/memory/primary/notes/{word}.md") == word
+    assert f"Remember {word}" in guest.history()
+    assert guest.say("And now?") == "Marmalade, I think."
+
+
+def test_a_good_update_is_installed(talking, environment):
+    talking.say("Remember medlar")
+    assert update(talking, environment, "90.0.0").returncode == 0
+    assert "90.0.0" in talking.sh("inro --version")
+    assert talking.journal("-b -u inro --grep 'Inro 90.0.0'")
+    assert_it_remembers(talking, "medlar")
+
+
+def test_a_broken_update_goes_back_by_itself_with_the_data(talking, environment):
+    talking.say("Remember damson")
+    before = talking.sh("readlink /usr/lib/inro/venv")
+    runtime = next(environment.glob("lib/*/site-packages/runtime"))
+    (runtime / "lifecycle.py").write_text(VANDAL)
+    next(runtime.glob("__pycache__/lifecycle.*")).unlink()
+    done = update(talking, environment, "91.0.0")
+    assert (done.returncode, "went back" in done.stderr) == (1, True)
+    assert talking.journal("-b -u inro --grep 'has spoilt the data'")
+    assert talking.sh("readlink /usr/lib/inro/venv") == before
+    assert_it_remembers(talking, "damson")
+
+
+def test_a_backup_taken_while_it_runs_is_restored(talking):
+    talking.say("Remember greengage")
+    seed = talking.sh("sudo sha256sum /var/lib/inro/seed.key")
+    talking.sh("sudo inro backup juno.backup")
+    talking.say("Remember sloe")
+    assert talking.attempt("sudo inro restore juno.backup").returncode != 0
+    assert "Remember sloe" in talking.history()
+
+    print("", talking.sh("sudo inro restore --force juno.backup"), sep="\n")
+    talking.wait_until_ready()
+    assert "Remember sloe" not in talking.history()
+    assert talking.sh("sudo sha256sum /var/lib/inro/seed.key") == seed
+    assert_it_remembers(talking, "greengage")
+    assert talking.say("Remember bullace") == "Noted."
