@@ -51,6 +51,7 @@ def make_plan(places: Places, text: str | None = None, profile: str | None = Non
     with naming_the_file(places.config):
         _check_natural(config)
         _check_providers(config)
+        _check_world(config)
         wake_model.check(config, places.config.parent)
         endpoints = resolve(config, os.environ)
         may_embed = config.local.enabled and installed()
@@ -82,6 +83,13 @@ def _check_providers(config: Config) -> None:
         if name in config.providers:
             fix = f'Put provider = "{name}" and the key under [voice.stt] or [voice.tts].'
             raise ConfigError(f"providers.{name}: {found.title} has speech and no chat. {fix}")
+
+
+def _check_world(config: Config) -> None:
+    if config.search or config.weather or config.mcp:
+        from runtime.world.checks import check_world
+
+        check_world(config)
 
 
 def _speech(targets: list[Target]) -> str | None:

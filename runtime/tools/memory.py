@@ -26,6 +26,7 @@ HITS_A_PAGE = 8
 COMMITS_A_PAGE = 20
 PATHS_A_COMMIT = 4
 LOOKS = ("read", "list", "search", "history")
+STEERING = ("system/", "skills/")  # what is written there is followed in later turns
 
 _NEEDS = {
     "read": ("path",),
@@ -90,12 +91,12 @@ def memory_tool(
             path = await _change(memory, arguments)
             return {"path": path} | await _budget_warning(memory, path, pinned_bytes)
 
-    def in_system(arguments: MemoryArguments) -> str | None:
+    def steers(arguments: MemoryArguments) -> str | None:
         if arguments.op in LOOKS:
             return None
         with refusing():
             paths = [clean(locate(path)[1]) for path in (arguments.path, arguments.to) if path]
-        if not any(path.casefold().startswith("system/") for path in paths):
+        if not any(path.casefold().startswith(STEERING) for path in paths):
             return None
         change = " → ".join(filter(None, (arguments.old, arguments.new, arguments.content)))
         return _(
@@ -110,7 +111,7 @@ def memory_tool(
         MemoryArguments,
         run,
         20.0,
-        asks_after_outside_text=in_system,
+        asks_after_outside_text=steers,
     )
 
 

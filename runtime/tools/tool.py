@@ -9,13 +9,19 @@ import msgspec
 from body.refusal import Refusal, RefusalError
 from runtime.providers.types import ToolSpec
 
-__all__ = ["RESULT_BYTES", "Arguments", "Caller", "Refusal", "RefusalError", "Tool"]
+__all__ = ["RESULT_BYTES", "Arguments", "Caller", "Given", "Refusal", "RefusalError", "Tool"]
 
 RESULT_BYTES = 16 * 1024
 
 
 class Arguments(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The base of each tool's arguments."""
+
+
+class Given(Arguments, frozen=True):
+    """The arguments of a tool that brings its own schema, as the model sent them."""
+
+    values: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,12 @@ class Tool(Generic[A]):
     # Each gives what a call would do, in words for the owner, or None if it needs no consent.
     asks: Callable[[A], str | None] = lambda arguments: None
     asks_after_outside_text: Callable[[A], str | None] = lambda arguments: None
+    schema: dict[str, Any] | None = None  # where the arguments are Given
 
     @property
     def spec(self) -> ToolSpec:
+        if self.schema is not None:
+            return ToolSpec(self.name, self.description, self.schema)
         (root,), parts = msgspec.json.schema_components([self.arguments], ref_template="{name}")
         schema = _lean(root, parts)
         schema.pop("description", None)

@@ -11,7 +11,7 @@ from body.language import _
 from runtime.conversation.blocks import ToolCall, ToolResult
 from runtime.providers.types import ToolSpec
 from runtime.tools.audit import Audit
-from runtime.tools.tool import RESULT_BYTES, Caller, Refusal, RefusalError, Tool
+from runtime.tools.tool import RESULT_BYTES, Caller, Given, Refusal, RefusalError, Tool
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +30,13 @@ class Toolbox:
         self.add(*tools)
 
     def add(self, *tools: Tool[Any]) -> None:
-        """Only before the first turn: the list is part of the prompt's prefix."""
+        """The list is part of the prompt's prefix: after the start, only its keeper changes it."""
         self.tools |= {tool.name: tool for tool in tools}
         self.specs += tuple(tool.spec for tool in tools)
+
+    def remove(self, *names: str) -> None:
+        self.tools = {name: tool for name, tool in self.tools.items() if name not in names}
+        self.specs = tuple(spec for spec in self.specs if spec.name not in names)
 
     async def call(
         self, call: ToolCall, caller: Caller, barred: RefusalError | None = None
@@ -81,6 +85,8 @@ def _typed_arguments(call: ToolCall, tool: Tool[Any]) -> Any:
             "The arguments were cut off or are not a JSON object, so nothing ran. "
             "Send the call again, shorter if it was long.",
         )
+    if tool.schema is not None:
+        return Given(call.arguments)
     # Models send null for "not given", and quote their numbers.
     given = {name: value for name, value in call.arguments.items() if value is not None}
     try:

@@ -55,16 +55,25 @@ async def check_keys(plan: Plan, http: httpx.AsyncClient) -> list[Finding]:
     for job, title in jobs.items():
         for target in choose(job, config, endpoints):
             tries.append(_try(f"{title} {target.label}", _speech(job, target, http)))
-    found = list(await asyncio.gather(*tries))
+    tools, services = await asyncio.gather(_check_tools(plan, http), asyncio.gather(*tries))
+    found = list(services)
     if "chat" in plan.embedded:
         found.append(Finding("keys", "untested", "The embedded model needs no key."))
     elif not choices:
         fix = "Give a provider's key on the setup page, or run `inro setup`."
         found.append(Finding("keys", "failed", "No model is set up.", fix))
-    others = {"telegram": config.telegram, "search": config.search, "mqtt": config.mqtt}
-    if names := [name for name, section in others.items() if section] + list(config.mcp):
+    others = {"telegram": config.telegram, "mqtt": config.mqtt}
+    if names := [name for name, section in others.items() if section]:
         found.append(Finding("keys", "untested", f"Not asked: {', '.join(names)}."))
-    return found
+    return found + tools
+
+
+async def _check_tools(plan: Plan, http: httpx.AsyncClient) -> list[Finding]:
+    if not (plan.config.search or plan.config.weather or plan.config.mcp):
+        return []
+    from runtime.world.doctor import check_tools
+
+    return await check_tools(plan, http)
 
 
 async def _try(name: str, request: Awaitable[None]) -> Finding:

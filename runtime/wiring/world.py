@@ -2,11 +2,73 @@
 
 from typing import TYPE_CHECKING, Self
 
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from runtime.past.events import Forgot
+from runtime.server.bodies import json_response
+
 if TYPE_CHECKING:
     from runtime.app import App
+    from runtime.world.mcp.server import Server
+    from runtime.world.results import Results
+    from runtime.world.skills import Skills
 
 
 class World:
+    def __init__(self, app: "App") -> None:
+        self.servers: list[Server] = []
+        self._root, self._files = app.stores.memory.root, app.mind.pinned
+        self._skills: Skills | None = None
+
     @classmethod
     async def open(cls, app: "App") -> Self:
-        return cls()
+        world, config = cls(app), app.config
+        app.mind.pinned = world._pinned
+        app.routes.append(Route("/api/mcp", world._report))
+        if config.search or config.weather or config.mcp:
+            await world._open_tools(app)
+        return world
+
+    async def _pinned(self) -> dict[str, str]:
+        if self._skills is None and (self._root / "skills").is_dir():
+            from runtime.world.skills import Skills
+
+            self._skills = Skills(self._root)
+        return await self._files() | (await self._skills.pinned() if self._skills else {})
+
+    async def _report(self, request: Request) -> Response:
+        """List each MCP server: whether it is up, its tools, and which of them are offered."""
+        return json_response({"servers": [server.status() for server in self.servers]})
+
+    async def _open_tools(self, app: "App") -> None:
+        from runtime.world.results import Results
+
+        config, toolbox, http, results = app.config, app.mind.toolbox, app.services.http, Results()
+        app.bus.listen(lambda event: results.clear() if isinstance(event, Forgot) else None)
+        toolbox.add(results.tool)
+        if config.search:
+            from runtime.world.search import Searcher
+
+            toolbox.add(Searcher(config.search, http).tool(results))
+        if config.weather:
+            from runtime.world.weather import Forecaster
+
+            toolbox.add(Forecaster(config.weather, http, config.agent.language).tool(results))
+        if config.mcp:
+            await self._open_servers(app, results)
+
+    async def _open_servers(self, app: "App", results: "Results") -> None:
+        from runtime.world.mcp.client import Client
+        from runtime.world.mcp.prefix import FollowingKeeper
+        from runtime.world.mcp.server import Server
+
+        for name, settings in app.config.mcp.items():
+            client = Client(settings, app.services.http, app.plan.places.config.parent)
+            server = Server(name, client, results, app.stores.database, app.tasks)
+            await server.open()
+            self.servers.append(server)
+            app.keep(f"MCP server {name}", server.survey)
+            app.winding_down.push_async_callback(client.shut)
+        app.mind.prefixes = FollowingKeeper(app.mind.prefixes, self.servers)
