@@ -146,7 +146,8 @@ def test_markdown_and_contrast_in_every_atmosphere(browser, daemon, provider):
 
 
 def test_a_reply_streams_is_announced_once_and_outlasts_a_lost_stream(browser, daemon, provider):
-    provider.script(say("One **two** ", held := threading.Event(), "three."))
+    held, last = threading.Event(), threading.Event()
+    provider.script(say("One **two** ", held, "three", last, "."))
     hide = """(value) => {
       Object.defineProperty(document, "hidden", { value, configurable: true });
       document.dispatchEvent(new Event("visibilitychange"));
@@ -158,6 +159,9 @@ def test_a_reply_streams_is_announced_once_and_outlasts_a_lost_stream(browser, d
         page.evaluate(hide, True)
         held.set()
         page.evaluate(hide, False)
+        expect(page.locator(".agent")).to_have_text(["One two three"])
+        last.set()
+        expect(page.locator("#announcer")).to_have_text("Juno: One two three.")
         expect(page.locator(".owner, .agent")).to_have_text(["Count", "One two three."])
         send(page, "Again")
         expect(page.locator("#announcer")).to_have_text("Juno: Hello there.")
