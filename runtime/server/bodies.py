@@ -1,5 +1,6 @@
 """Read requests within their limits, and write JSON and event streams."""
 
+import asyncio
 from collections.abc import AsyncIterable, AsyncIterator
 from typing import TypeVar
 
@@ -8,10 +9,12 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from runtime.errors import InvalidInputError, TooLargeError
+from runtime.events import Feed
 
 T = TypeVar("T")
 
 SMALL_BODY = 64 * 1024
+QUIET_SECONDS = 20.0
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -22,12 +25,33 @@ def error_response(status: int, kind: str, message: str) -> Response:
     return json_response({"error": {"kind": kind, "message": message}}, status)
 
 
+def event_frame(event: object, event_id: str = "") -> bytes:
+    named = f"\nid: {event_id}".encode() if event_id else b""
+    return b"data: " + msgspec.json.encode(event) + named + b"\n\n"
+
+
 def event_stream(events: AsyncIterable[object]) -> Response:
+    """Bytes are sent as they are."""
+
     async def lines() -> AsyncIterator[bytes]:
         async for event in events:
-            yield b"data: " + msgspec.json.encode(event) + b"\n\n"
+            yield event if isinstance(event, bytes) else event_frame(event)
 
     return StreamingResponse(lines(), media_type="text/event-stream")
+
+
+async def kept_alive(feed: Feed[T]) -> AsyncIterator[T | bytes]:
+    """With a comment in each silence, so that no proxy or client gives the stream up."""
+    while True:
+        item: T | bytes | None
+        try:
+            async with asyncio.timeout(QUIET_SECONDS):
+                item = await anext(feed, None)
+        except TimeoutError:
+            item = b": alive\n\n"
+        if item is None:
+            return
+        yield item
 
 
 async def read_bytes(request: Request, limit: int, too_large: str = "") -> bytes:

@@ -50,7 +50,8 @@ def routes(name: str, report: Report, bus: Bus, streams: Streams) -> list[BaseRo
         return json_response({"providers": await services.registry.catalogues()})
 
     async def events(request: Request) -> Response:
-        return streams.follow(bus.listening)
+        """Live events. With Last-Event-ID, first those that were missed."""
+        return streams.resume(bus, request.headers.get("last-event-id"))
 
     def glass() -> Callable[[], Image]:
         if parts.screen is None:

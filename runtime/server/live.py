@@ -1,13 +1,17 @@
 """Event streams. They end when the daemon stops, or when their reader falls far behind."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractContextManager, ExitStack
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from starlette.responses import Response
 
-from runtime.events import Feed
-from runtime.server.bodies import event_stream
+from runtime.events import Bus, Feed
+from runtime.server.bodies import event_stream, kept_alive
+
+if TYPE_CHECKING:
+    from runtime.server.live_ring import Ring
 
 BACKLOG = 2000
 
@@ -17,21 +21,37 @@ Source = Callable[[Callable[[Any], None]], AbstractContextManager[None]]
 class Streams:
     def __init__(self) -> None:
         self._feeds: set[Feed[object]] = set()
+        self._ring: Ring | None = None
 
     def follow(self, *sources: Source) -> Response:
-        return event_stream(self._events(sources))
+        """From the event `open` on, nothing is missed."""
+        return event_stream(self._events(_opening, *sources))
+
+    def resume(self, bus: Bus, last_id: str | None) -> Response:
+        """The bus's events with ids, after those since `last_id`."""
+        if not self._ring:
+            from runtime.server.live_ring import Ring
+
+            self._ring = Ring()
+            bus.listen(self._ring.add)
+        return event_stream(self._events(partial(self._ring.reading, last_id)))
 
     def close(self) -> None:
         for feed in self._feeds:
             feed.close()
 
-    async def _events(self, sources: tuple[Source, ...]) -> AsyncIterator[object]:
+    async def _events(self, *sources: Source) -> AsyncIterator[object]:
         feed: Feed[object] = Feed(BACKLOG)
         with ExitStack() as stack:
             self._feeds.add(feed)
             stack.callback(self._feeds.discard, feed)
             for source in sources:
                 stack.enter_context(source(feed.put))
-            yield {"type": "open"}  # from here on, nothing is missed
-            async for event in feed:
+            async for event in kept_alive(feed):
                 yield event
+
+
+@contextmanager
+def _opening(reader: Callable[[object], None]) -> Iterator[None]:
+    reader({"type": "open"})
+    yield
