@@ -78,8 +78,8 @@ class Searcher:
         hits, answers = await ask(query)
         linked = [hit for hit in hits if re.fullmatch(r"https?://\S{1,1000}", hit.url or "")]
         found: dict[str, Any] = {"results": [_brief(hit) for hit in linked[:HITS]]}
-        if answers := [_plain(answer, 600) for answer in answers if answer][:2]:
-            found["answers"] = answers
+        if short := [_plain(answer, 600) for answer in answers if answer][:2]:
+            found["answers"] = short
         return found
 
     async def _searxng(self, query: str) -> tuple[list[_Hit], list[str | None]]:

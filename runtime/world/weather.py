@@ -124,7 +124,7 @@ class Forecaster:
 
     async def forecast(self, name: str, caller: Caller) -> dict[str, Any]:
         place, *others = await self._places(name.strip() or self.config.place or "", caller)
-        asked = {
+        asked: dict[str, str | float] = {
             "latitude": place.latitude,
             "longitude": place.longitude,
             "current": ",".join(_NOW),
