@@ -31,7 +31,7 @@ FAILURES = {
 @click.argument("address", required=False)
 @places_options
 def pair(address: str | None) -> None:
-    """Pair with an agent nearby, or the one at ADDRESS. Both owners run this, and compare digits."""
+    """Pair with an agent nearby, or at ADDRESS. Both owners run this, and compare digits."""
     client = _client()
     state = client.call("POST", PATH, json={"address": address}).json()
     _say("Pairing for two minutes. Start it on the other device too.")

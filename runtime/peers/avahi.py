@@ -1,4 +1,4 @@
-"""Announce this agent on the local network, and see the others that do, through Avahi's D-Bus API."""
+"""Announce this agent on the local network, and see the others that do, through Avahi."""
 
 import asyncio
 import secrets
@@ -46,20 +46,24 @@ class _Client(SystemBus):
 
 
 async def look_around(
-    card: Card, port: int, tell: Callable[[list[Nearby]], None], bus_address: str | None = None
+    card: Card,
+    port: int | None,
+    tell: Callable[[list[Nearby]], None],
+    bus_address: str | None = None,
 ) -> None:
     """Until cancelled, which withdraws the announcement: Avahi drops all of a client that leaves.
 
-    Raises BusError.
+    With no port it only looks. Raises BusError.
     """
     instance = f"inro-{secrets.token_hex(6)}"
     with closing(_Client(bus_address)) as bus:
         (group,) = await bus.call(*SERVER, "EntryGroupNew")
         signals = await bus.signals()
-        text = [f"name={card.name}".encode(), f"glyphs={glyphs(card.key)}".encode()]
-        service = [EVERY_INTERFACE, IPV4, 0, instance, SERVICE, "", "", port, text]
-        await bus.call(AVAHI, group, GROUP, "AddService", "iiussssqaay", service)
-        await bus.call(AVAHI, group, GROUP, "Commit")
+        if port:
+            text = [f"name={card.name}".encode(), f"glyphs={glyphs(card.key)}".encode()]
+            service = [EVERY_INTERFACE, IPV4, 0, instance, SERVICE, "", "", port, text]
+            await bus.call(AVAHI, group, GROUP, "AddService", "iiussssqaay", service)
+            await bus.call(AVAHI, group, GROUP, "Commit")
         await bus.call(
             *SERVER, "ServiceBrowserNew", "iissu", [EVERY_INTERFACE, IPV4, SERVICE, "", 0]
         )

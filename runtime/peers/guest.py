@@ -116,7 +116,9 @@ class GuestRoom:
         lent = [self.tools[name] for name in grantable(self.tools) if name in peer.tools]
         toolbox = Toolbox([shelf.tool, *lent], stores.audit)  # it has nobody to ask for consent
         mind = Mind(
-            *("primary", _Unfelt(self.registry), toolbox),
+            "primary",
+            _Unfelt(self.registry),
+            toolbox,
             PrefixKeeper(f"Your name is {self.name}.", toolbox, MANNERS),
             *(shelf.persona, _Earlier(await self._that_fit(peer, letter)), ledger, self.clock),
             rounds=ROUNDS,

@@ -21,16 +21,17 @@ log = logging.getLogger(__name__)
 WINDOW_SECONDS = 120.0
 SETTLE_SECONDS = 2.0  # a lone device is called only when no second one has turned up
 LINGER_SECONDS = 10.0  # for the other side to learn the outcome
+NO_DOOR = "This agent can call another, but be called only once listen is set under [peers]."
 NO_DISCOVERY = "Nearby devices cannot be found ({}). Give an address: inro peers pair ADDRESS"
 
 
 class Desk:
-    """`listening` has the open routes within reach while it is entered, and gives their port."""
+    """`listening` has the open routes within reach while it is entered, and gives any port."""
 
     def __init__(
         self,
         office: Callable[[], Awaitable[Office]],
-        listening: Callable[[], AbstractAsyncContextManager[int]],
+        listening: Callable[[], AbstractAsyncContextManager[int | None]],
         discovers: bool,
     ) -> None:
         self.on_change: Callable[[], None] = lambda: None
@@ -119,15 +120,15 @@ class Desk:
         except BaseException:
             await self.close()
             raise
-        self._addresses = [urlsplit(each).netloc for each in card.addresses]
+        self._addresses = [urlsplit(each).netloc for each in card.addresses if port]
         self._ends = asyncio.get_running_loop().time() + WINDOW_SECONDS
-        self._alive, self._chosen, self._trouble = True, False, None
+        self._alive, self._chosen, self._trouble = True, False, None if port else NO_DOOR
         self._over.clear()
         pairing = self.pairing = Pairing(office, self._changed)
         self._tasks.spawn(self._run(pairing, office, port))
         return pairing
 
-    async def _run(self, pairing: Pairing, office: Office, port: int) -> None:
+    async def _run(self, pairing: Pairing, office: Office, port: int | None) -> None:
         calling = self._tasks.spawn(pairing.call())
         looking = self._tasks.spawn(self._look(office, port))
         timer = asyncio.get_running_loop().call_at(self._ends, pairing.end, "expired")
@@ -144,7 +145,7 @@ class Desk:
             self._alive = False
             await self._reachable.aclose()
 
-    async def _look(self, office: Office, port: int) -> None:
+    async def _look(self, office: Office, port: int | None) -> None:
         cause = "the board is simulated"
         if self._discovers:
             try:
@@ -152,7 +153,7 @@ class Desk:
             except BusError as error:
                 cause = "Avahi is not running" if error.absent else str(error)
                 log.info("Pairing goes on without Avahi: %s", error)
-        self._trouble = NO_DISCOVERY.format(cause)
+        self._trouble = " ".join(filter(None, (self._trouble, NO_DISCOVERY.format(cause))))
 
     def _see(self, nearby: list[Nearby]) -> None:
         if nearby != self.nearby and (pairing := self.current):

@@ -61,14 +61,14 @@ class _Chapter:
         return desk, screen
 
     @asynccontextmanager
-    async def _listening(self) -> AsyncIterator[int]:
+    async def _listening(self) -> AsyncIterator[int | None]:
         app = self._app
         if app.fault or not app.keeping.settled.is_set():
             raise BusyError("Pairing must wait until the repair or the update is over.")
         await app.peers.listen()
         mail = await app.peers._open_mail()
         try:
-            yield mail.door.port or int((app.state.daemon_url() or "").rpartition(":")[2])
+            yield mail.door.port
         finally:
             if not mail.office.book.all():
                 await mail.door.close()
