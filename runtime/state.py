@@ -11,6 +11,8 @@ from runtime.errors import BusyError, InroError, StorageError
 from runtime.upkeep import room
 
 FORMAT = 1
+# In place of the format's number, this stops any release from starting on half a state.
+HALFWAY = "A restore was cut off. Run: inro restore --finish"
 
 
 def write_durably(path: Path, data: bytes, mode: int) -> None:
@@ -91,6 +93,8 @@ class State:
             if not file.exists():
                 return
             text = file.read_bytes().decode("utf-8-sig", "replace").strip()
+        if text == HALFWAY:
+            raise InroError(text)
         if not text.isdecimal() or int(text) < 1:
             raise InroError(f"{file} should hold one number. Is {self.root} Inro's state folder?")
         if int(text) > FORMAT:

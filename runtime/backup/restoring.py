@@ -15,17 +15,15 @@ from runtime.backup.archive import Archive
 from runtime.backup.sealing import DamagedError
 from runtime.backup.staging import OF_THE_BOARD
 from runtime.config import edit
-from runtime.config.places import SERVICE_STATE, Places
+from runtime.config.places import Places
 from runtime.config.plan import make_plan
 from runtime.errors import BusyError, ConfigError, InroError
 from runtime.memory.files import flush
-from runtime.state import State, write_durably
+from runtime.state import HALFWAY, State, write_durably
 from runtime.update import system
 
 Say = Callable[[str], None]
 
-# In place of the format's number, this stops any release from starting on half a state.
-HALFWAY = b"A restore was cut off. Run: inro restore --finish\n"
 RUNNING = "Inro is running on {}. Stop it, and restore again. Nothing was changed."
 
 
@@ -60,7 +58,7 @@ def finish(places: Places, say: Say) -> None:
 
 
 def _check_rights(places: Places) -> None:
-    if places.state == SERVICE_STATE and os.geteuid() != 0:
+    if places.unit and os.geteuid() != 0:
         raise InroError("Restoring the installed service needs root. Run it again with sudo.")
 
 
@@ -68,12 +66,13 @@ def _check_way(places: Places, file: Path, force: bool) -> None:
     state = places.state
     if (state / UNPACKED / "ready").exists():
         raise InroError("An earlier restore was cut off. First run: inro restore --finish")
-    if state != SERVICE_STATE and State(state).daemon_url():
+    if not places.unit and State(state).daemon_url():
         raise BusyError(RUNNING.format(state))
     if not force and (_own_entries(state) or places.config.exists()):
-        sudo = "sudo " if state == SERVICE_STATE else ""
+        command = "sudo " * bool(places.unit) + "inro restore --force"
+        command += f" --agent {places.agent}" * bool(places.agent)
         raise InroError(
-            f"{_describe(places)} To replace it, run: {sudo}inro restore --force {file}\n"
+            f"{_describe(places)} To replace it, run: {command} {file}\n"
             f"What is there is then set aside in {state / SET_ASIDE}, not deleted."
         )
 
@@ -146,22 +145,22 @@ def _check_contents(state: Path, state_format: int) -> None:
 
 
 @contextmanager
-def _service_stopped(state: Path) -> Iterator[None]:
-    if state != SERVICE_STATE or os.geteuid() != 0:
+def _service_stopped(places: Places) -> Iterator[None]:
+    if not places.unit or os.geteuid() != 0:
         yield
         return
     with system.System(Path("/")).locked(wait=False):  # an update would take the restore back
-        system.run("systemctl", "stop", system.MAIN_UNIT)
+        system.run("systemctl", "stop", places.unit)
         try:
             yield
         finally:
-            system.run("systemctl", "start", "--no-block", system.MAIN_UNIT)
+            system.run("systemctl", "start", "--no-block", places.unit)
 
 
 def _swap(places: Places) -> Path:
     """The state folder is a mount point, so its entries move one by one."""
     state, work = places.state, places.state / UNPACKED
-    with _service_stopped(state), as_owner_of(state):
+    with _service_stopped(places), as_owner_of(state):
         (state / "lock").touch()
         with _alone(state / "lock", RUNNING.format(state)):
             (state / "lock").write_bytes(b"")  # or commands would take it for a daemon's
@@ -191,9 +190,9 @@ def _new_name(state: Path) -> str:
 def _set_aside(places: Places, aside: Path) -> None:
     marker = places.state / "format"
     (aside / "state").mkdir(0o750, parents=True, exist_ok=True)
-    if marker.exists() and (old := marker.read_bytes()) != HALFWAY:
+    if marker.exists() and (old := marker.read_bytes()) != HALFWAY.encode():
         write_durably(aside / "state/format", old, 0o644)
-    write_durably(marker, HALFWAY, 0o644)
+    write_durably(marker, HALFWAY.encode(), 0o644)
     if places.config.exists():
         write_durably(aside / "config.toml", places.config.read_bytes(), 0o600)
     for entry in _own_entries(places.state):

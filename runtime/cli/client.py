@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import httpx
 
+from runtime.backup.account import as_owner_of
 from runtime.errors import InroError
 from runtime.state import State
 
@@ -64,7 +65,7 @@ def ask_stores(state: State, method: str, path: str, **options: Any) -> Any:
     """Through the daemon if it runs. If not, the same routes are served here, under its lock."""
     if state.daemon_url():
         return Client(state).call(method, path, **options).json()
-    with state.held():
+    with as_owner_of(state.root), state.held():
         return asyncio.run(_in_process(state, method, path, options)).json()
 
 
@@ -73,7 +74,7 @@ def copy_from_stores(state: State, path: str, write: Callable[[bytes], object]) 
     if state.daemon_url():
         Client(state).copy(path, write)
         return
-    with state.held():
+    with as_owner_of(state.root), state.held():
         asyncio.run(_in_process(state, "GET", path, {}, write))
 
 

@@ -1,12 +1,14 @@
 """What all commands share: where things are, and how to print."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
 
-from runtime.config.places import Places, find_places
+from runtime.config.places import Places, agent_places, find_places
+from runtime.errors import InroError, InvalidInputError, NotFoundError
 from runtime.terminal import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -15,13 +17,14 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def places_options(command: F) -> F:
-    """--config and --state, before or after any subcommand."""
+    """--config, --state and --agent, before or after any subcommand."""
 
     def remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
         if value:
             context.meta[f"inro.{option.name}"] = value
 
     for flag, metavar, text in (
+        ("--agent", "NAME", "A further agent on this board, in place of both."),
         ("--state", "DIR", "The state folder, or INRO_STATE."),
         ("--config", "FILE", "The config file, or INRO_CONFIG."),
     ):
@@ -34,7 +37,17 @@ def places_options(command: F) -> F:
 
 def places() -> Places:
     given = click.get_current_context().meta
-    return find_places(given.get("inro.config"), given.get("inro.state"))
+    config, state = given.get("inro.config"), given.get("inro.state")
+    if not (name := given.get("inro.agent")):
+        return find_places(config, state)
+    if config or state:
+        raise InvalidInputError("--agent stands for --config and --state. Give it alone.")
+    found = agent_places(name)
+    if not found.state.is_dir():
+        raise NotFoundError(f"There is no agent {found.agent}. See: inro agents list")
+    if not os.access(found.state, os.R_OK):
+        raise InroError(f"The files of {found.agent} are its own. Run this with sudo.")
+    return found
 
 
 def show(value: Any, as_json: bool, as_text: Callable[[Any], str]) -> None:

@@ -30,6 +30,15 @@ _NO_KEY = dict.fromkeys(("api_key", "api_key_env", "api_key_file"))
 
 
 def interview(places: Places) -> None:
+    if places.agent:
+        from runtime import agents
+        from runtime.backup.account import as_owner_of
+
+        with as_owner_of(places.state):
+            _write_config(places)
+        agents.restart(places)
+        click.echo(f'It is restarting. Try: sudo inro say --agent {places.agent} "Hello"')
+        return
     if places.config != SERVICE_CONFIG or not MACHINE.has_package:
         round_trip(_write_config(places))
         return
@@ -63,9 +72,12 @@ def _ask_all(draft: Draft) -> None:
     draft.ask("agent", "name", "Its name", agent.name)
     draft.ask("agent", "timezone", "Time zone (empty: this machine's)", agent.timezone or "")
     draft.ask("agent", "language", "Language (en, de, es, fr, zh...)", agent.language)
-    _choose_board(draft)
+    has_hardware = not draft.places.agent
+    if has_hardware:
+        _choose_board(draft)
     _choose_provider(draft)
-    _choose_speech(draft)
+    if has_hardware:
+        _choose_speech(draft)
 
 
 def _choose_board(draft: Draft) -> None:

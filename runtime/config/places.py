@@ -1,11 +1,15 @@
 """Where the config file and the state folder are."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from runtime.errors import InvalidInputError
+
 SERVICE_CONFIG = Path("/etc/inro/config.toml")
 SERVICE_STATE = Path("/var/lib/inro")
+AGENTS = Path("/var/lib/inro-agents")
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,32 @@ class Places:
     config: Path
     state: Path
     config_was_named: bool  # then its absence is a fault, not a wish for the defaults
+
+    @property
+    def agent(self) -> str | None:
+        """The name of a further agent on this board."""
+        return self.state.name if self.state.parent == AGENTS else None
+
+    @property
+    def unit(self) -> str | None:
+        """The installed service that runs on this state folder."""
+        if self.agent:
+            return f"inro@{self.agent}.service"
+        return "inro.service" if self.state == SERVICE_STATE else None
+
+    @property
+    def account(self) -> str:
+        return f"inro-{self.agent}" if self.agent else "inro"
+
+
+def agent_places(name: str) -> Places:
+    """The name becomes part of an account, a unit and a path, so it is kept plain."""
+    plain = name.strip().lower()
+    if not re.fullmatch(r"[a-z][a-z0-9]{0,23}", plain):
+        raise InvalidInputError(
+            f'"{name[:40]}" cannot name an agent. Use 1 to 24 of a-z and 0-9, a letter first.'
+        )
+    return Places(AGENTS / f"{plain}.config/config.toml", AGENTS / plain, False)
 
 
 def find_places(config: str | None = None, state: str | None = None) -> Places:

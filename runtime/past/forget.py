@@ -22,7 +22,10 @@ from runtime.stores import Stores
 
 MOST_EXAMPLES = 10
 BATCH = 20  # messages, which may hold pictures
-BACKUPS = "Backups and exports that were made before now still hold it, and so may your providers."
+BACKUPS = (
+    "Backups and exports that were made before now still hold it, as does what a restore set "
+    "aside. So may your providers, and the host of memory.remote."
+)
 
 
 class Findings(msgspec.Struct):

@@ -15,7 +15,7 @@ from runtime.server.listeners import HOTSPOT
 from runtime.server.sign_in import SIGN_IN, bearer
 
 # Signing in checks its own codes, and /peer its own signatures.
-_OPEN = re.compile(rf"/|/setup|/healthz|/static/.*|/peer|{SIGN_IN}(/code|/hotspot)?")
+_OPEN = re.compile(rf"/|/setup|/healthz|/static/.*|/peer(/.*)?|{SIGN_IN}(/code|/hotspot)?")
 _HEADERS = [
     (b"cache-control", b"no-store"),
     (b"x-content-type-options", b"nosniff"),

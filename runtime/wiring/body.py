@@ -57,7 +57,8 @@ class Body:
             app.inner.feel_body(feeling)
             app.kept.set_offline(feeling.bearer is False)
 
-        port = usb.serial or (not parts.simulator and parts.gadget.mode and GADGET_SERIAL)
+        has_cable = not (parts.simulator or app.plan.places.agent) and parts.gadget.mode
+        port = usb.serial or (has_cable and GADGET_SERIAL)
         console = _open_console(app, Path(port), consent, report) if port else None
 
         def host_changed(attached: bool) -> None:

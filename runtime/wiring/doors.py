@@ -82,7 +82,7 @@ class Doors:
             await serve(listeners.open(ANY))
         if app.parts.simulator:
             return
-        if app.config.server.usb and _has_usb_port():
+        if app.config.server.usb and _has_usb_port() and not app.plan.places.agent:
             await serve(listeners.open(CABLE))
         app.network.on_change.append(follow_hotspot)
         follow_hotspot()

@@ -154,7 +154,7 @@ def test_a_cut_at_any_step_never_starts_half_an_agent(tmp_path):
     for number in itertools.count():
         target = agent(tmp_path / "b", "Kit")
         was_cut = cut_at(number, lambda t=target: restore(t, file))
-        if (target.state / "format").read_bytes() != restoring.HALFWAY:
+        if (target.state / "format").read_bytes() != restoring.HALFWAY.encode():
             (own,) = target.state.glob("of-*")
             assert own.name[3:] in target.config.read_text()
         if (target.state / ".restore/ready").exists():
