@@ -3,7 +3,6 @@
 import difflib
 import hashlib
 from collections.abc import Sequence
-from functools import cached_property
 
 import msgspec
 from msgspec.structs import replace
@@ -31,11 +30,19 @@ class PrefixKeeper:
     def __init__(self, opening: str, toolbox: Toolbox, closing: str = "") -> None:
         """The pinned files go between the opening and the closing."""
         self._opening, self._toolbox, self._closing = opening, toolbox, closing
+        self._digested: object = None
+        self._digest = ""
 
-    @cached_property
+    @property
     def _settings(self) -> str:
-        shape = msgspec.json.encode([self._opening, self._closing, self._toolbox.specs])
-        return hashlib.sha256(shape).hexdigest()
+        if self._digested is not (specs := self._toolbox.specs):
+            shape = msgspec.json.encode([self._opening, self._closing, specs])
+            self._digested, self._digest = specs, hashlib.sha256(shape).hexdigest()
+        return self._digest
+
+    def tools_changed(self) -> None:
+        """The next turn's prefix is then built afresh."""
+        vars(self).pop("_settings", None)
 
     def current(
         self, old: Prefix | None, history: Sequence[Message], pinned: dict[str, str], now: float

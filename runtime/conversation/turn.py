@@ -69,6 +69,9 @@ class Turn:
         conversation.prefix, edits = mind.prefixes.current(
             conversation.prefix, conversation.messages, await mind.pinned(), mind.clock.now()
         )
+        self._offered = (
+            mind.toolbox.specs
+        )  # part of the prefix, so a change waits for the next turn
         blocks: tuple[Block, ...] = incoming.images + (Text(incoming.text),) * bool(incoming.text)
         pressure = 0.0
         with suppress(ServiceError):  # offline, the window may be unknown: still keep the message
@@ -254,7 +257,7 @@ class Turn:
         return Request(
             conversation.prefix.system,
             project(conversation.messages, model, conversation.prefix.reasoning_after),
-            self._mind.toolbox.specs if model.tools else (),
+            self._offered if model.tools else (),
             output_limit(model.max_output, pressure, model.reasoning_floor),
             answer_now,
             cache_key=f"{self._name}/{conversation.messages[0].time}",

@@ -35,7 +35,8 @@ class Toolbox:
         self.specs += tuple(tool.spec for tool in tools)
 
     def remove(self, *names: str) -> None:
-        self.tools = {name: tool for name, tool in self.tools.items() if name not in names}
+        for name in names:
+            self.tools.pop(name, None)
         self.specs = tuple(spec for spec in self.specs if spec.name not in names)
 
     async def call(

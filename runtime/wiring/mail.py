@@ -106,8 +106,7 @@ class Mail:
             self._names = names
             app.mind.toolbox.remove(*OWN)
             app.mind.toolbox.add(*peer_tools(self.office))
-            # Without its cached digest, the keeper builds the next turn's prefix afresh.
-            vars(app.mind.prefixes).pop("_settings", None)
+            app.mind.prefixes.tools_changed()
 
     async def _answer(self, peer: Peer, letter: Letter) -> Reply:
         if not self._answerer:

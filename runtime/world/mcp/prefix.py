@@ -35,4 +35,3 @@ class FollowingKeeper(PrefixKeeper):
         self._toolbox.remove(*self._names)
         self._toolbox.add(*tools.values())
         self._names = list(tools)
-        vars(self).pop("_settings", None)  # the cached digest
