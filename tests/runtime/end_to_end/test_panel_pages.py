@@ -10,6 +10,7 @@ from tests.support.browser import LAPTOP, MARKUP, PHONE, REFUSED, check, chromiu
 from tests.support.daemon import Daemon, settings
 from tests.support.fake_provider import FakeProvider, call, say
 from tests.support.lived_in import live_in
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.browser
 
@@ -69,6 +70,8 @@ def test_each_page_shows_a_week_and_markup_stays_text(browser, daemon, size):
         expect(page.get_by_text("Button presses")).to_be_visible()
         expect(page.get_by_text("The poem went well")).to_be_visible()
         stays_text(page, ".list a", "mind")
+        page.locator(".named > div > span", has_text="wistful").last.hover()
+        expect(page.locator(".cursor").first).to_contain_text("wistful")
         press(page, "Emotion lab", "link")
         expect(page.get_by_role("slider")).to_have_count(9)
         check(page, "lab")
@@ -81,7 +84,7 @@ def test_each_page_shows_a_week_and_markup_stays_text(browser, daemon, size):
         expect(page.locator(".prose strong")).to_have_text("green tea")
         stays_text(page, ".prose li", "memory-file")
         press(page, "History")
-        page.locator(".fold summary").click()
+        page.locator(".unfolding summary").click()
         expect(page.locator(".diff b")).to_have_text(MARKED)
         stays_text(page, ".diff ins", "memory-diff")
 
@@ -101,14 +104,10 @@ def test_each_page_shows_a_week_and_markup_stays_text(browser, daemon, size):
         check(page, "usage")
 
 
-def test_a_new_device_says_why_its_pages_are_empty(browser, tmp_path):
-    bare = settings(
-        board={"profile": "none"}, providers={"main": {"base_url": "http://127.0.0.1:9"}}
-    )
-    bare["providers"]["main"]["protocol"] = "openai-chat"
-    bare["positions"] = {"primary": {"provider": "main", "model": "none", "context_window": 8000}}
+def test_a_new_device_says_why_its_pages_are_empty(browser, provider, tmp_path):
+    bare = Daemon(tmp_path, settings(provider, board={"profile": "none"}))
     said = {"mind": "Little is recorded", "body": "Missing parts", "usage": "Nothing was used"}
-    with Daemon(tmp_path, bare) as new, panel(browser, new, "tools", PHONE) as page:
+    with bare, panel(browser, bare, "tools", PHONE) as page:
         expect(page.get_by_text("No tool has been called yet.")).to_be_visible()
         for name, text in said.items():
             visit(page, name)
@@ -179,7 +178,14 @@ def test_pages_act_and_follow_events(browser, daemon, provider):
         daemon.say("Remember the basil.")
         expect(page.get_by_role("link", name="Water the basil")).to_be_visible(timeout=20_000)
 
+        page.get_by_label("Correct a guess").select_option("space")
+        press(page, "Set")
+        expect(page.get_by_text("your word")).to_be_visible()
+
         visit(page, "body")
+        page.get_by_label("A message for the screen").fill("Hello")
+        press(page, "Show")
+        expect(page.get_by_text("It is on the screen.")).to_be_visible()
         page.get_by_label("Kind").select_option("timer")
         page.get_by_label("Text", exact=True).fill("Eggs")
         press(page, "Add")
@@ -187,9 +193,13 @@ def test_pages_act_and_follow_events(browser, daemon, provider):
         expect(page.get_by_text("Eggs")).to_have_count(0)
         press(page, "Power off")
         expect(page.get_by_text("Look at the device")).to_be_visible()
-        while not page.get_by_text("not agreed to on the device").count():
+
+        def refused():
             daemon.http.post("/api/sim/button", json={"name": "talk", "seconds": 0.01})
-            page.wait_for_timeout(500)
+            page.wait_for_timeout(500)  # two quick taps would be another gesture
+            return page.get_by_text("not agreed to on the device").count()
+
+        wait_until(refused, 30)
 
         visit(page, "usage")
         press(page, "Lift for today")

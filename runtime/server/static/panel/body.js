@@ -2,12 +2,22 @@
 
 import { call, get } from "../api.js";
 import { agenda } from "./body-agenda.js";
-import { attempt, card, failure, field, heading, inTurn, lasting, list, live, meter, slot, TURN_EVENTS, words } from "./charts-cards.js";
+import { attempt, card, count, failure, field, heading, inTurn, lasting, list, live, meter, slot, TURN_EVENTS, words } from "./charts-cards.js";
 import { h, styles, toast } from "./dom.js";
 
 const TITLES = { power: "Power", bearer: "Network", usb: "USB", device: "Device", inference: "Thinking", usage: "Used today" };
 const ABOUT = ["source", "age", "available", "stale", "missing"];
-const UNITS = { percent: "%", celsius: " °C", volts: " V", amps: " A", watts: " W", dbm: " dBm" };
+const SENTENCES = ["advice", "fault"];
+const UNITS = { percent: "%", smoothed_percent: "%", signal: "%", temperature: " °C", volts: " V", window: " tokens" };
+const NAMES = { percent: "As read", smoothed_percent: "Smoothed", volts: "Voltage", kept: "Messages waiting" };
+const HEADLINES = {
+  power: ({ smoothed_percent, charging }) => smoothed_percent != null && `${Math.round(smoothed_percent)}%${charging ? ", charging" : ""}`,
+  bearer: ({ state }) => state && (state === "carrying" ? "Online" : words(state)),
+  usb: ({ mode, host_attached }) => mode && (host_attached ? "On a computer" : "No computer"),
+  device: ({ board }) => words(board),
+  inference: ({ last_outcome }) => (last_outcome ? words(last_outcome) : "No request yet"),
+  usage: ({ requests }) => count(requests, "request"),
+};
 const BUZZES = ["heartbeat", "purr", "done", "message"];
 const USB_MODES = { developer: "Developer", hid: "Keyboard", charging_only: "Charging only" };
 
@@ -26,15 +36,22 @@ export async function show(main, page) {
 
 function sections(body) {
   const missing = Object.entries(body.device.missing).map(([part, why]) => h("li", {}, h("div", {}, words(part), h("small", {}, why))));
-  return [Object.entries(TITLES).map(([name, title]) => section(title, body[name])), missing.length > 0 && card("Missing parts", "", list(missing))];
+  return [Object.entries(TITLES).map(([name, title]) => section(title, body[name], HEADLINES[name](body[name]))), missing.length > 0 && card("Missing parts", "", list(missing))];
 }
 
-function section(title, reading) {
-  const known = Object.entries(reading).filter(([key, value]) => !ABOUT.includes(key) && value !== null && value.length !== 0);
+function section(title, reading, headline) {
+  const known = Object.entries(reading).filter(([key, value]) => ![...ABOUT, ...SENTENCES].includes(key) && value !== null && value.length !== 0);
   const facts = known.map(([key, value]) => fact(key, value)).map(([name, text]) => h("div", {}, h("dt", {}, name), h("dd", {}, text)));
   const age = reading.age < 1 ? "just now" : `${lasting(reading.age)} ago`;
   const about = reading.available === false ? `Unavailable · ${reading.source}` : `${reading.source} · ${age}${reading.stale ? " · stale" : ""}`;
-  return card(title, about, reading.smoothed_percent != null && meter(reading.smoothed_percent / 100), facts.length > 0 && h("dl", {}, facts));
+  return card(
+    title,
+    about,
+    headline && h("p", { class: "headline" }, headline),
+    reading.smoothed_percent != null && meter(reading.smoothed_percent / 100),
+    facts.length > 0 && h("dl", {}, facts),
+    SENTENCES.map((key) => reading[key] && h("p", { class: "small faint" }, reading[key])),
+  );
 }
 
 function fact(key, value) {
@@ -46,8 +63,7 @@ function fact(key, value) {
   if (key === "cost") return [name, `$${value.toFixed(2)}`];
   if (unit === "bytes") return [name, value < 1e9 ? `${Math.round(value / 1e6)} MB` : `${(value / 1e9).toFixed(1)} GB`];
   if (unit === "seconds") return [name, value < 10 ? `${value.toFixed(2)} s` : lasting(value)];
-  const number = value.toLocaleString([], { maximumFractionDigits: 2 });
-  return unit in UNITS ? [name, number + UNITS[unit]] : [words(key), number];
+  return [NAMES[key] ?? words(key), value.toLocaleString([], { maximumFractionDigits: 2 }) + (UNITS[key] ?? "")];
 }
 
 function actions(load) {

@@ -11,7 +11,7 @@ export const field = (label, control) => h("label", { class: "field" }, h("small
 export const options = (labels) => Object.entries(labels).map(([value, label]) => h("option", { value }, label));
 export const heading = (title, ...beside) => h("div", { class: "row spread" }, h("h1", {}, title), beside);
 export const stat = (value, label) => h("div", { class: "stat" }, h("b", {}, value), h("small", {}, label));
-export const meter = (share) => h("span", { class: "meter", "aria-hidden": true }, h("i", { style: { width: `${100 * Math.min(1, share)}%` } }));
+export const meter = (share, from = 0) => h("span", { class: "meter", "aria-hidden": true }, h("i", { style: { width: `${100 * share}%`, "margin-left": `${100 * from}%` } }));
 export const list = (items, none) => (items.length ? h("ul", { class: "list" }, items) : empty(none));
 
 export const card = (title, about, ...children) =>

@@ -1,6 +1,6 @@
 // Charts over time. Each series has a strip and a name of its own, so none is told by colour.
 
-import { table } from "./charts-cards.js";
+import { meter, table } from "./charts-cards.js";
 import { h } from "./dom.js";
 
 const WIDTH = 1000;
@@ -47,6 +47,13 @@ export function axis(span) {
 
 const strip = (kind, name, middle, value) => h("div", { class: `strip ${kind}` }, h("span", {}, name), middle, h("b", {}, value));
 
+// A signed value's bar grows from the middle. Null is unknown, which is not zero.
+export function level(name, value, signed) {
+  const bar = signed ? meter(Math.abs(value) / 2, 0.5 + Math.min(0, value) / 2) : meter(value);
+  bar.classList.toggle("signed", Boolean(signed));
+  return h("div", { class: "level" }, h("span", {}, name), bar, value === null ? h("small", {}, "unknown") : h("b", {}, figure(value)));
+}
+
 export function contactStrip(span, contacts) {
   const marks = h("path", { class: "marks", d: uprights(span, contacts.flatMap(({ start, end }) => [start, end])) });
   return strip("low", "Contact", canvas(`Contacts in this span: ${contacts.length}`, marks), String(contacts.length));
@@ -59,7 +66,9 @@ export function namedStrip(span, label, runs) {
     return h("span", { style, title: `${name}, from ${moment(start)}` }, h("i", {}, name));
   };
   const told = runs.slice(-8).map(({ name, start }) => `${name} from ${moment(start)}`).join("; ");
-  return strip("named", label, h("div", { role: "img", "aria-label": told }, runs.map(block)), "");
+  const element = strip("named", label, h("div", { role: "img", "aria-label": told }, runs.map(block)), "");
+  element.nameAt = (time) => runs.findLast(({ start }) => start <= time)?.name;
+  return element;
 }
 
 function valueAt(points, time) {
@@ -70,11 +79,18 @@ function valueAt(points, time) {
 }
 
 // A chart whose `show(span, series, above)` draws it. Under a pointer it gives that moment's figures.
+// With no span there is no past to draw, and each series is a bar of its present value.
 export function chart(title) {
   const [strips, figures, cursor] = [h("div", { class: "strips" }), h("div"), h("div", { class: "cursor", hidden: true, "aria-hidden": true })];
-  const element = h("div", { class: "chart" }, strips, h("details", {}, h("summary", { class: "small faint" }, `${title} as a table`), figures));
+  const fold = h("details", {}, h("summary", { class: "small faint" }, `${title} as a table`), figures);
+  const element = h("div", { class: "chart" }, strips, fold);
 
   element.show = (span, series, above) => {
+    [element.hidden, fold.hidden] = [!series.length, !span];
+    if (!span || !series.length) {
+      strips.onpointerleave = strips.onpointermove = strips.onpointerdown = null;
+      return strips.replaceChildren(...series.map(({ name, points, low }) => level(name, points.at(-1)[1], low < 0)));
+    }
     const facts = series.map(({ name, points }) => {
       const values = points.map(([, value]) => value);
       return [name, ...[values[0], values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b)), values.at(-1)].map(figure)];
@@ -95,7 +111,7 @@ export function chart(title) {
       const share = Math.max(0, Math.min(1, (clientX - left) / width));
       const time = span.from + share * (span.to - span.from);
       cursor.style.left = `${left - strips.getBoundingClientRect().left + share * width}px`;
-      cursor.replaceChildren(h("span", {}, moment(time)));
+      cursor.replaceChildren(h("span", { style: { translate: `${-100 * share}%` } }, [moment(time), ...above.map((row) => row.nameAt?.(time))].filter(Boolean).join(" · ")));
       point(time);
     };
     point();

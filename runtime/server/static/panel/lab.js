@@ -13,7 +13,7 @@ const preview = async (natural) => (await call("POST", "/api/mind/preview", { na
 export async function lab(main, page) {
   let felt = await get("/api/felt");
   let tried = {};
-  const state = h("p", { class: "small faint", role: "status" });
+  const state = h("p", { class: "small faint", role: "status", tabindex: -1 });
   const emotions = Object.keys(felt.emotions).map((name) => ({ ...drift("emotions", name), ...dial(name) }));
   const needs = Object.keys(felt.needs).map((name) => drift("needs", name));
 
@@ -48,6 +48,7 @@ export async function lab(main, page) {
     const onclick = attempt(async () => {
       await change?.();
       tried = {};
+      state.focus({ preventScroll: true }); // the button is about to be disabled
       await load();
     });
     return h("button", { class: kind, onclick }, label);

@@ -54,7 +54,8 @@ export function editor(pane, here, { signal }, copy, done) {
   function showConflict(newer) {
     const what = !newer.version ? "was deleted while you were editing" : base.version ? "changed while you were editing" : "already exists";
     tell(`Not saved: this file ${what}. Your text is still here.`);
-    const difference = slotted(() => between(newer.text, text.value));
+    const difference = h("div", {}, between(newer.text, text.value));
+    text.oninput = () => difference.replaceChildren(between(newer.text, text.value));
     conflict.replaceChildren(
       h("p", { class: "small faint" }, "Saving now would remove the lines with − and add those with +. Bring over what you want to keep."),
       difference,
@@ -67,13 +68,6 @@ export function editor(pane, here, { signal }, copy, done) {
     );
     conflict.hidden = false;
     fault.scrollIntoView({ block: "center" });
-  }
-
-  // Drawn again as the owner types, so that they see the difference shrink.
-  function slotted(draw) {
-    const holder = h("div", {}, draw());
-    text.oninput = () => holder.replaceChildren(draw());
-    return holder;
   }
 
   const cancel = async () => (!draft || (await discarding())) && close();

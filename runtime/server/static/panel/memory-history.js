@@ -26,7 +26,7 @@ export function historyPane({ path, route }, reverted) {
     });
     const ontoggle = ({ target }) => (target.open ? opened.add(id) && fill() : opened.delete(id));
     const summary = h("summary", {}, subject, h("small", {}, `${author === "owner" ? "You" : author} · ${when(Date.parse(time) / 1000)}`));
-    return h("details", { class: "fold", open: opened.has(id), ontoggle }, summary, changes);
+    return h("details", { class: "unfolding", open: opened.has(id), ontoggle }, summary, changes);
   }
 
   const older = h("button", { class: "quiet", onclick: attempt(() => ((limit += 2 * PAGE), element.load())) }, "Older changes");

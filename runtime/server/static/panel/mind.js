@@ -1,8 +1,8 @@
 // The felt state in true figures: now, over time, and what it rests on.
 
 import { call, get } from "../api.js";
-import { attempt, card, choice, count, empty, field, heading, inTurn, lasting, list, live, meter, options, slot, stat, TURN_EVENTS, words } from "./charts-cards.js";
-import { chart, contactStrip, figure, namedStrip, past } from "./charts.js";
+import { attempt, card, choice, count, empty, field, heading, inTurn, lasting, list, live, options, slot, stat, TURN_EVENTS, words } from "./charts-cards.js";
+import { chart, contactStrip, figure, level, namedStrip, past } from "./charts.js";
 import { h, styles, toast } from "./dom.js";
 import { lab } from "./lab.js";
 import { memoryLink } from "./memory-place.js";
@@ -16,36 +16,38 @@ export async function show(main, page) {
   await Promise.all([styles("charts"), styles("mind")]);
   if (location.hash === "#/mind/lab") return lab(main, page);
   const [now, tasks, voice, grounds, contact] = [slot(moodNow, "now card"), slot(carried), slot(innerVoice), slot(guesses), slot(contactCounts)];
+  const [shares, correcting] = [slot((all) => all.map((text) => h("span", { class: "chip" }, text)), "row"), slot((needs) => correction(needs, load))];
   const charts = { mood: chart("Mood"), emotions: chart("Emotions"), needs: chart("Needs"), wanted: chart("Your needs") };
-  const young = h("p", { class: "note", hidden: true }, "Little is recorded in this span so far. The charts gain a point each hour, and at every change.");
+  const young = h("p", { class: "note", hidden: true }, "Little is recorded in this span so far, so these are the levels now. Charts begin after an hour.");
 
   const load = inTurn(async () => {
     const asked = hours;
     const [mind, positions] = await Promise.all([get(`/api/mind?hours=${asked}`), get("/api/positions")]);
     const { felt, history } = mind;
     now.show(felt);
-    draw(charts, past(mind.now, Number(asked)), mind);
     young.hidden = mind.now - (history.emotions[0]?.time ?? mind.now) > 3600;
+    draw(charts, young.hidden && past(mind.now, Number(asked)), mind);
+    shares.show(young.hidden ? moodShares(moodRuns(mind)) : []);
     tasks.show({ tasks: mind.tasks, energy: felt.energy, broken: felt.broken_tasks });
     voice.show(positions.inner_voice);
     grounds.show(felt.user_need_grounds);
     contact.show({ ...history.contact, last: felt.last_contact });
+    correcting.show(Object.keys(felt.user_needs));
   });
 
-  const { felt } = await get("/api/mind?hours=1");
   const spans = choice("Span", SPANS, hours, (chosen) => ((hours = chosen), attempt(load)()));
   const parts = [
     heading("Mind", h("a", { class: "button", href: "#/mind/lab" }, "Emotion lab")),
     now,
     h("div", { class: "row spread" }, h("h2", {}, "Over time"), spans),
     young,
-    card("Mood", "Valence runs from −1 to 1, and all else from 0 to 1.", charts.mood),
+    card("Mood", "Valence runs from −1 to 1, and all else from 0 to 1.", charts.mood, shares),
     h(
       "div",
       { class: "halves" },
-      card("Emotions", "Each drifts to its natural level, which is dashed.", charts.emotions),
+      card("Emotions", "Each drifts to its natural level, dashed in a chart.", charts.emotions),
       h("div", { class: "stack filled" }, card("Needs", "They follow from the emotions.", charts.needs), card("Contact", "Whatever falls within 90 s is one contact.", contact)),
-      card("Your needs", "Guesses about you. Confidence is dashed, and halves in 8 hours.", charts.wanted, grounds, correction(Object.keys(felt.user_needs), load)),
+      card("Your needs", "Guesses about you. Their confidence, dashed in a chart, halves in 8 hours.", charts.wanted, grounds, correcting),
       h("div", { class: "stack filled" }, card("Tasks", "What it carries, and whether that gives energy or takes it.", tasks), card("Inner voice", "From the subconscious, newest first.", voice)),
     ),
   ];
@@ -53,16 +55,27 @@ export async function show(main, page) {
   main.append(...parts);
 }
 
-function draw(charts, span, { now, felt, history }) {
+function moodRuns({ now, felt, history }) {
+  const runs = [];
+  for (const { time, values } of [...history.mood, { time: now, values: felt.mood }]) {
+    if (runs.length) runs.at(-1).end = time;
+    if (runs.at(-1)?.name !== values.name) runs.push({ name: values.name, start: time, end: time });
+  }
+  return runs;
+}
+
+function moodShares(runs) {
+  const seconds = {};
+  for (const { name, start, end } of runs) seconds[name] = (seconds[name] ?? 0) + end - start;
+  return Object.entries(seconds).filter(([, each]) => each >= 60).sort(([, a], [, b]) => b - a).map(([name, each]) => `${words(name)} for ${lasting(each)}`);
+}
+
+function draw(charts, span, mind) {
+  const { now, felt, history } = mind;
   const points = (kind, pick, present) => [...history[kind].map(({ time, values }) => [time, pick(values)]), [now, present]];
   const series = (kind, name) => ({ name: words(name), points: points(kind, (values) => values[name], felt[kind][name]) });
   const steps = (each) => each.flatMap(([time, value], at) => [[time, each[Math.max(0, at - 1)][1]], [time, value]]);
-  const contact = () => contactStrip(span, history.contact.timeline);
-  const runs = [];
-  for (const [time, name] of points("mood", (values) => values.name, felt.mood.name)) {
-    if (runs.length) runs.at(-1).end = time;
-    if (runs.at(-1)?.name !== name) runs.push({ name, start: time, end: time });
-  }
+  const contact = () => span && contactStrip(span, history.contact.timeline);
   const barometer = [{ ...series("mood", "valence"), low: -1, tall: true }, series("mood", "arousal"), series("mood", "confidence")];
   const emotion = (name) => ({ ...series("emotions", name), other: [span.from, span.to].map((time) => [time, felt.natural[name]]) });
   const wanted = (name) => ({
@@ -70,10 +83,11 @@ function draw(charts, span, { now, felt, history }) {
     points: steps(points("user_needs", (values) => values[name].level, felt.user_needs[name])),
     other: points("user_needs", (values) => values[name].confidence, felt.user_need_grounds[name].confidence),
   });
-  charts.mood.show(span, barometer, [contact(), namedStrip(span, "Name", runs)]);
+  charts.mood.show(span, barometer, [contact(), span && namedStrip(span, "Name", moodRuns(mind))]);
   charts.emotions.show(span, Object.keys(felt.emotions).map(emotion), [contact()]);
   charts.needs.show(span, Object.keys(felt.needs).map((name) => series("needs", name)), [contact()]);
-  charts.wanted.show(span, Object.keys(felt.user_needs).map(wanted), [contact()]);
+  const guessed = ({ other }) => other.some(([, confidence]) => confidence > 0); // an unknown need is not one of 0
+  charts.wanted.show(span, Object.keys(felt.user_needs).map(wanted).filter(guessed), [contact()]);
 }
 
 function moodNow({ mood, atmosphere, posture, pressure }) {
@@ -83,10 +97,7 @@ function moodNow({ mood, atmosphere, posture, pressure }) {
     `Context ${Math.round(100 * pressure.context)}%`,
     `Quota strain ${Math.round(100 * pressure.quota)}%`,
   ];
-  const rung = (title, levels, name) => {
-    const row = ([key, level]) => h("div", { class: "level" }, h("span", {}, name(key)), meter(Math.abs(level ?? 0)), h("b", { class: level < -0.005 && "below" }, level === null ? "unknown" : figure(level)));
-    return h("div", {}, h("h3", {}, title), Object.entries(levels).map(row));
-  };
+  const rung = (title, levels, name, signed) => h("div", {}, h("h3", {}, title), Object.entries(levels).map(([key, value]) => level(name(key), value, signed)));
   return [
     h(
       "div",
@@ -95,7 +106,7 @@ function moodNow({ mood, atmosphere, posture, pressure }) {
       h("p", {}, h("span", { class: "faint" }, "Why: "), `${mood.why}.`),
       h("div", { class: "row" }, chips.map((text) => h("span", { class: "chip" }, text))),
     ),
-    rung("What it rests on", mood.plexuses, words),
+    rung("What lowers or lifts it", mood.plexuses, words, true),
     rung("Drives", mood.drives, (name) => `To ${name}`),
   ];
 }
@@ -130,7 +141,7 @@ function innerVoice(entries) {
 function guesses(grounds) {
   const held = Object.entries(grounds).filter(([, { evidence }]) => evidence);
   const line = ([need, { evidence, confidence, by_owner }]) =>
-    h("li", {}, h("div", {}, words(need), h("small", {}, evidence)), h("span", { class: "chip" }, by_owner ? "your word" : `${Math.round(100 * confidence)}% sure`));
+    h("li", {}, h("div", {}, words(need), h("small", {}, evidence)), h("span", { class: "chip" }, confidence < 0.05 ? "faded" : by_owner ? "your word" : `${Math.round(100 * confidence)}% sure`));
   return list(held.map(line), "No guesses about you yet.");
 }
 
@@ -142,11 +153,11 @@ function contactCounts({ timeline, raw_by_source, last }) {
 
 function correction(needs, load) {
   const need = h("select", {}, options(Object.fromEntries(needs.map((name) => [name, words(name)]))));
-  const level = h("input", { type: "number", min: 0, max: 1, step: 0.05, value: 0.8, required: true });
+  const amount = h("input", { type: "number", min: 0, max: 1, step: 0.05, value: 0.8, required: true });
   const onsubmit = attempt(async () => {
-    await call("PUT", `/api/felt/user_needs/${need.value}`, { level: level.valueAsNumber });
-    toast(`${words(need.value)} is set to ${figure(level.valueAsNumber)}.`);
+    await call("PUT", `/api/felt/user_needs/${need.value}`, { level: amount.valueAsNumber });
+    toast(`${words(need.value)} is set to ${figure(amount.valueAsNumber)}.`);
     await load();
   });
-  return h("form", { class: "fields", onsubmit }, field("Correct a guess", need), field("Level, 0 to 1", level), h("button", {}, "Set"));
+  return h("form", { class: "correction", onsubmit }, field("Correct a guess", need), field("Level", amount), h("button", {}, "Set"));
 }

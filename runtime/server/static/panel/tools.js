@@ -60,11 +60,11 @@ function entry({ id, time, position, conversation, tool, arguments: given, outco
     h("small", { class: "brief" }, brief),
   );
   const ontoggle = ({ target }) => (target.open ? opened.add(id) : opened.delete(id));
-  return h("details", { class: "fold", open: opened.has(id), ontoggle }, summary, h("pre", { class: "source" }, whole), conversation && h("small", {}, `In ${conversation}`));
+  return h("details", { class: "unfolding", open: opened.has(id), ontoggle }, summary, h("pre", { class: "source" }, whole), conversation && h("small", {}, `In ${conversation}`));
 }
 
 function offer({ name, description, parameters }) {
   const argument = ([key, schema]) => h("li", {}, h("code", {}, key), " ", h("span", { class: "faint" }, schema.enum?.join(", ") ?? String(schema.type ?? "")));
   const summary = h("summary", {}, h("b", { class: "mono" }, name), h("small", { class: "brief" }, description));
-  return h("details", { class: "fold small" }, summary, h("p", {}, description), h("ul", {}, Object.entries(parameters.properties ?? {}).map(argument)));
+  return h("details", { class: "unfolding small" }, summary, h("p", {}, description), h("ul", {}, Object.entries(parameters.properties ?? {}).map(argument)));
 }

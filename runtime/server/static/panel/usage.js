@@ -44,8 +44,8 @@ export async function show(main, page) {
   main.append(
     heading("Usage"),
     card("Today's budget", "", today),
-    h("div", { class: "row spread" }, spans, measures),
-    card("By day", "Costs are estimates from list prices. Your provider's bill is what counts.", totals, daily),
+    h("div", { class: "row spread" }, h("h2", {}, "Over time"), spans),
+    card("By day", "Costs are estimates from list prices. Your provider's bill is what counts.", totals, measures, daily),
     card("By position and model", "", split),
   );
 }
@@ -53,7 +53,7 @@ export async function show(main, page) {
 function left({ caps, overall, unasked, lifted, paused }, lift) {
   const cap = (title, spent, most, mostTokens, off) => {
     const share = most && mostTokens ? Math.max(0, 1 - Math.max(spent.dollars / most, spent.tokens / mostTokens)) : 0;
-    const unpriced = spent.tokens ? `, and ${short(spent.tokens)} of ${short(mostTokens)} tokens that have no price` : "";
+    const unpriced = spent.tokens ? `, and ${short(spent.tokens)} of ${short(mostTokens)} unpriced tokens` : "";
     const state = off ? "Lifted for today" : `${Math.floor(100 * share)}% left`;
     return h("div", { class: "field" }, h("div", { class: "row spread" }, title, h("b", {}, state)), meter(off ? 1 : share), h("small", {}, `${dollars(spent.dollars)} of ${dollars(most)} spent${unpriced}`));
   };
