@@ -40,10 +40,6 @@ class PrefixKeeper:
             self._digested, self._digest = specs, hashlib.sha256(shape).hexdigest()
         return self._digest
 
-    def tools_changed(self) -> None:
-        """The next turn's prefix is then built afresh."""
-        vars(self).pop("_settings", None)
-
     def current(
         self, old: Prefix | None, history: Sequence[Message], pinned: dict[str, str], now: float
     ) -> tuple[Prefix, list[str]]:

@@ -106,7 +106,6 @@ class Mail:
             self._names = names
             app.mind.toolbox.remove(*OWN)
             app.mind.toolbox.add(*peer_tools(self.office))
-            app.mind.prefixes.tools_changed()
 
     async def _answer(self, peer: Peer, letter: Letter) -> Reply:
         if not self._answerer:
