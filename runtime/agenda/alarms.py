@@ -3,6 +3,7 @@
 import asyncio
 import re
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -50,6 +51,8 @@ class Alarms:
     tasks: Supervisor
     stirred: asyncio.Event = field(default_factory=asyncio.Event)
     ringing: dict[int, Firing] = field(default_factory=dict)
+    # Given what rings, in words, in the transaction that fires it.
+    along: Callable[[sqlite3.Connection, str], object] = lambda db, words: None
     _unsaid: list[str] = field(default_factory=list)
     _saying: bool = False
     _ends: float = 0.0  # by the uptime
@@ -85,7 +88,7 @@ class Alarms:
         due = [each for each in schedules.of("timer", "reminder") if schedules.left(each) <= 0]
         if not due:
             return
-        for firing in await schedules.fire(due, _remember):
+        for firing in await schedules.fire(due, self._remember):
             schedule = firing.schedule
             self.ringing[schedule.id] = firing
             if schedule.kind == "reminder" or firing.late:
@@ -94,6 +97,12 @@ class Alarms:
         self._next_beat = self.clock.uptime()
         self._ends = self._next_beat + RING_SECONDS
         self._show(RING_SECONDS)
+
+    def _remember(self, db: sqlite3.Connection, firings: list[Firing]) -> None:
+        rows = [(each.schedule.id, _missed(each)) for each in firings]
+        db.executemany("REPLACE INTO ringing VALUES (?, ?)", rows)
+        lines = (f"{_(TITLES[each.schedule.kind])}: {_words(each)}" for each in firings)
+        self.along(db, "\n".join(lines))
 
     def _show(self, seconds: float) -> None:
         firings = list(self.ringing.values())
@@ -172,8 +181,3 @@ def _words(firing: Firing) -> str:
 
 def _missed(firing: Firing) -> str:
     return MISSED.format(due=firing.due, text=firing.schedule.text or TIME_IS_UP)
-
-
-def _remember(db: sqlite3.Connection, firings: list[Firing]) -> None:
-    rows = [(each.schedule.id, _missed(each)) for each in firings]
-    db.executemany("REPLACE INTO ringing VALUES (?, ?)", rows)

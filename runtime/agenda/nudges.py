@@ -1,6 +1,7 @@
 """Wakes and outreach: the turns that nobody asked for. One loop gives both, so none pile up."""
 
 import asyncio
+import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -62,6 +63,7 @@ class Nudges:
     bus: events.Bus
     held: Callable[[], object]  # true while unasked turns must wait
     stirred: asyncio.Event = field(default_factory=asyncio.Event)
+    along: Callable[[sqlite3.Connection], object] | None = None  # that of each turn's Incoming
     _record: Record = field(default_factory=Record)
     _saved: Record = field(default_factory=Record)
 
@@ -162,7 +164,7 @@ class Nudges:
         if self.presence.engaged:
             return None
         try:
-            incoming = Incoming(via="unasked", note=note, may_stay_silent=True)
+            incoming = Incoming(via="unasked", note=note, may_stay_silent=True, along=self.along)
             end = await (await self.conversations.start(name, incoming)).ended()
         except BusyError:
             return None

@@ -62,9 +62,12 @@ async def check_keys(plan: Plan, http: httpx.AsyncClient) -> list[Finding]:
     elif not choices:
         fix = "Give a provider's key on the setup page, or run `inro setup`."
         found.append(Finding("keys", "failed", "No model is set up.", fix))
-    others = {"telegram": config.telegram, "mqtt": config.mqtt}
-    if names := [name for name, section in others.items() if section]:
-        found.append(Finding("keys", "untested", f"Not asked: {', '.join(names)}."))
+    if config.telegram:
+        from runtime.channels.telegram.doctor import check_bot
+
+        found.append(await check_bot(config.telegram, http))
+    if config.mqtt:
+        found.append(Finding("keys", "untested", "Not asked: mqtt."))
     return found + tools
 
 

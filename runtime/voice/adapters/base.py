@@ -27,6 +27,13 @@ class Transcript(msgspec.Struct):
     text: str
 
 
+class Ogg(msgspec.Struct, frozen=True):
+    """A recording in Ogg Opus, such as a voice note."""
+
+    data: bytes
+    seconds: float  # as its sender says
+
+
 class Adapter:
     verb: faults.Verb
 
@@ -61,6 +68,10 @@ class Ears(Adapter, ABC):
 
     @abstractmethod
     async def transcribe(self, sound: Sound) -> str: ...
+
+    async def transcribe_ogg(self, ogg: bytes) -> str | None:
+        """None, and nothing is sent, where the service is not known to take it."""
+        return None
 
     async def upload(self, route: str, reply: type[T], **request: Any) -> T:
         async with self.request("POST", self.target.url + route, **request) as response:

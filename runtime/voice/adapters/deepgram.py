@@ -51,7 +51,13 @@ class Recognition(_Deepgram, LiveEars):
         """Each utterance opens a socket of its own as it begins."""
 
     async def transcribe(self, sound: Sound) -> str:
-        request = {"content": write_wav(sound), "headers": {"content-type": "audio/wav"}}
+        return await self._send(write_wav(sound), "audio/wav")
+
+    async def transcribe_ogg(self, ogg: bytes) -> str:
+        return await self._send(ogg, "audio/ogg")
+
+    async def _send(self, file: bytes, media_type: str) -> str:
+        request = {"content": file, "headers": {"content-type": media_type}}
         reply = await self.upload("/listen", _Uploaded, params=self._query(), **request)
         return reply.results.channels[0].alternatives[0].transcript
 

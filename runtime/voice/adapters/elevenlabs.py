@@ -39,17 +39,22 @@ class _ElevenLabs(Adapter):
 
 class Recognition(_ElevenLabs, Ears):
     async def transcribe(self, sound: Sound) -> str:
+        if sound.rate == MICROPHONE_RATE:  # answered sooner than a WAV
+            file = "speech.pcm", sound.pcm, "application/octet-stream"
+            return await self._send(file, file_format="pcm_s16le_16")
+        return await self._send(("speech.wav", write_wav(sound), "audio/wav"))
+
+    async def transcribe_ogg(self, ogg: bytes) -> str:
+        return await self._send(("speech.ogg", ogg, "audio/ogg"))
+
+    async def _send(self, file: tuple[str, bytes, str], **more: str) -> str:
         fields = {
             "model_id": self.target.model,
             "language_code": self.target.language,
             "tag_audio_events": "false",  # or a cough would be a message
             "timestamps_granularity": "none",
+            **more,
         }
-        if sound.rate == MICROPHONE_RATE:  # answered sooner than a WAV
-            fields["file_format"] = "pcm_s16le_16"
-            file = "speech.pcm", sound.pcm, "application/octet-stream"
-        else:
-            file = "speech.wav", write_wav(sound), "audio/wav"
         reply = await self.upload("/speech-to-text", Transcript, data=fields, files={"file": file})
         return reply.text
 

@@ -25,6 +25,7 @@ class Offer(Struct, frozen=True, forbid_unknown_fields=True):
     model_by_language: dict[str, str] = {}  # where each voice is a model
     max_characters: int = 4096
     json_upload: bool = False
+    takes_ogg: bool = False  # for a protocol whose servers differ in that
     language_fields: dict[str, str] = {}  # by model prefix, where it is not "language"
 
     def speaks(self, language: str) -> bool:

@@ -12,15 +12,21 @@ from runtime.voice.wav import stream_wav, write_wav
 
 class Recognition(Ears):
     async def transcribe(self, sound: Sound) -> str:
-        model, offer, wav = self.target.model or "", self.target.offer, write_wav(sound)
+        return await self._send(write_wav(sound), "wav")
+
+    async def transcribe_ogg(self, ogg: bytes) -> str | None:
+        return await self._send(ogg, "ogg") if self.target.offer.takes_ogg else None
+
+    async def _send(self, file: bytes, kind: str) -> str:
+        model, offer = self.target.model or "", self.target.offer
         renamed = (f for name, f in offer.language_fields.items() if model.startswith(name))
         fields = given({"model": model, next(renamed, "language"): self.target.language})
         request: dict[str, Any]
         if offer.json_upload:
-            fields["input_audio"] = {"data": wav, "format": "wav"}
+            fields["input_audio"] = {"data": file, "format": kind}
             request = {"json": msgspec.to_builtins(fields)}  # bytes become base64
         else:
-            upload = {"file": ("speech.wav", wav, "audio/wav")}
+            upload = {"file": (f"speech.{kind}", file, f"audio/{kind}")}
             request = {"data": fields | {"response_format": "json"}, "files": upload}
         return (await self.upload("/audio/transcriptions", Transcript, **request)).text
 

@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
 
 from device.audio import MICROPHONE_RATE, SAMPLE_BYTES, Sound
-from runtime.errors import ServiceError, TooLargeError
+from runtime.errors import ConfigError, InroError, ServiceError, TooLargeError
 from runtime.usage import Purpose
 from runtime.voice.adapters import order
-from runtime.voice.adapters.base import Ears, LiveEars
+from runtime.voice.adapters.base import Ears, LiveEars, Ogg
 from runtime.voice.adapters.order import Order, as_service_error, pause_or_raise
 from runtime.voice.wav import resample
 
@@ -22,11 +22,12 @@ class Recogniser(Order[Ears]):
         first = self._in_turn()[0]
         return Hearing(self, first if isinstance(first, LiveEars) else None)
 
-    async def transcribe(self, sound: Sound, purpose: Purpose = "asked") -> str:
+    async def transcribe(self, sound: Sound | Ogg, purpose: Purpose = "asked") -> str:
         _check_length(sound)
-        if sound.rate > MICROPHONE_RATE:  # recognisers use no more, and uploads are capped
+        # Recognisers use no higher rate, and uploads are capped.
+        if isinstance(sound, Sound) and sound.rate > MICROPHONE_RATE:
             sound = await asyncio.to_thread(resample, sound, MICROPHONE_RATE)
-        errors = []
+        errors: list[InroError] = []
         for ears in self._in_turn():
             began = time.monotonic()
             try:
@@ -34,23 +35,25 @@ class Recogniser(Order[Ears]):
             except ServiceError as error:
                 self._failed(ears, error, began)
                 errors.append(error)
+            except ConfigError as error:  # no decoder, which the next service may not need
+                errors.append(error)
         raise errors[0]
 
-    async def _upload_or_retry(self, ears: Ears, sound: Sound, purpose: Purpose) -> str:
+    async def _upload_or_retry(self, ears: Ears, sound: Sound | Ogg, purpose: Purpose) -> str:
         began = time.monotonic()
         try:
             try:
-                words = await self._wait(ears, ears.transcribe(sound), sound)
+                words = await self._wait(ears, _upload(ears, sound), sound)
             except ServiceError as error:
                 await pause_or_raise(error, began)
-                words = await self._wait(ears, ears.transcribe(sound), sound)
+                words = await self._wait(ears, _upload(ears, sound), sound)
         except asyncio.CancelledError:
             self._meter.count("stt", ears.target, sound.seconds, "discarded")
             raise
         self._meter.count("stt", ears.target, sound.seconds, purpose)
         return words
 
-    async def _wait(self, ears: Ears, transcript: Awaitable[str], sound: Sound) -> str:
+    async def _wait(self, ears: Ears, transcript: Awaitable[str], sound: Sound | Ogg) -> str:
         with as_service_error(ears):
             async with asyncio.timeout(order.PATIENCE + 2 * sound.seconds):
                 words = " ".join((await transcript).split())
@@ -119,10 +122,21 @@ class Hearing:
             yield pcm
 
 
+async def _upload(ears: Ears, sound: Sound | Ogg) -> str:
+    if isinstance(sound, Ogg):
+        if (words := await ears.transcribe_ogg(sound.data)) is not None:
+            return words
+        from runtime.voice.adapters.opus import decode
+
+        sound = await decode(sound.data, MAX_UTTERANCE_SECONDS)
+        _check_length(sound)
+    return await ears.transcribe(sound)
+
+
 def _seconds(size: int) -> float:
     return size / SAMPLE_BYTES / MICROPHONE_RATE
 
 
-def _check_length(sound: Sound) -> None:
+def _check_length(sound: Sound | Ogg) -> None:
     if sound.seconds > MAX_UTTERANCE_SECONDS:
         raise TooLargeError("The recording is over 5 minutes long. Say it in shorter parts.")

@@ -1,0 +1,1 @@
+"""Telegram, by long polling, for the paired owner only."""

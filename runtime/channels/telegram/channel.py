@@ -1,0 +1,115 @@
+"""The parts of the channel together, and what the rest of the daemon asks of it."""
+
+import sqlite3
+from collections.abc import Awaitable, Callable
+
+from msgspec import Struct
+
+from body.language import _
+from runtime import events
+from runtime.agenda import over_budget, settings
+from runtime.channels.telegram import answers
+from runtime.channels.telegram.bot import Bot
+from runtime.channels.telegram.line import Line
+from runtime.channels.telegram.outbox import Outbox
+from runtime.channels.telegram.pairing import CODE_SECONDS, Pairing
+from runtime.channels.telegram.polling import Poller
+from runtime.channels.telegram.reading import FORWARDED, Reader
+from runtime.channels.telegram.trouble import Trouble
+from runtime.conversation.conversations import Conversations
+from runtime.conversation.kept import Kept
+from runtime.conversation.mind import Incoming, Remark
+from runtime.conversation.store import MAIN
+from runtime.database import Database
+from runtime.errors import BusyError
+from runtime.past.events import Forgot
+from runtime.supervision import Supervisor
+
+
+class Invitation(Struct, frozen=True):
+    code: str
+    link: str
+    bot: str
+    seconds: int
+
+
+class Channel:
+    def __init__(
+        self,
+        bot: Bot,
+        reader: Reader,
+        conversations: Conversations,
+        kept: Kept,
+        database: Database,
+        tasks: Supervisor,
+        quiet: Callable[[], bool],
+        describe: Callable[[], Awaitable[str]],
+    ) -> None:
+        self._bot, self._conversations, self._kept = bot, conversations, kept
+        self._database, self._tasks = database, tasks
+        self._trouble = trouble = Trouble()
+        self.pairing = pairing = Pairing(database, reader.clock, bot.id)
+        self.outbox = outbox = Outbox(bot, pairing, database, reader.clock, trouble, quiet)
+        self.line = Line(bot, reader, conversations, outbox, database, trouble)
+        commands = {"cancel": self._cancel, "status": describe}
+        self.poller = Poller(bot, pairing, self.line, outbox, trouble, commands)
+
+    async def open(self) -> None:
+        """Before any turn can begin, so that what is open was left so by the last run."""
+        await self.pairing.open()
+        database = self._database
+        if not self.pairing.owner:
+            await self.pairing.unpair()  # what another bot has left
+        capped = await settings.load(database, over_budget.SETTING, set[str]())
+        full = await database.query("SELECT 1 FROM full_windows WHERE conversation = ?", MAIN)
+        waits = bool(self._kept.count or MAIN in capped or full)
+        await database.run(lambda db: answers.settle(db, self.outbox, None, waits))
+
+    def stir(self) -> None:
+        for part in (self.poller, self.line, self.outbox):
+            part.stirred.set()
+
+    async def invite(self) -> Invitation:
+        name = await self._bot.username()
+        if self.pairing.owner:
+            raise BusyError("Telegram is already paired. First run: inro telegram unpair")
+        code = self.pairing.offer()
+        self.stir()
+        return Invitation(code, f"https://t.me/{name}?start={code}", name, CODE_SECONDS)
+
+    async def standing(self) -> dict[str, object]:
+        owner = self.pairing.owner
+        return {
+            "owner": owner and {"id": owner.user, "name": owner.name},
+            "pairing": self.pairing.offering,
+            "waiting_in": await self.line.count(),
+            "waiting_out": await self.outbox.count(),
+            "trouble": self._trouble.text,
+        }
+
+    def follow(self, event: events.Event) -> None:
+        match event:
+            case events.TurnEnded():
+                self._change(lambda db: answers.settle(db, self.outbox, event))
+            case events.StartedAfresh(conversation="main"):
+                sql = "DELETE FROM telegram_turns WHERE state = 'waiting'"
+                self._change(lambda db: db.execute(sql).close())
+            case Forgot():
+                self._tasks.spawn(self.pairing.open())
+
+    async def remark(self, name: str, incoming: Incoming, pressure: float) -> Remark:
+        """A forwarded message that had to wait is outside text in the turn that answers it."""
+        sql = "SELECT 1 FROM telegram_turns WHERE forwarded AND state = 'waiting'"
+        if name == MAIN and await self._database.query(sql):
+            incoming.outside.add(FORWARDED)
+        return Remark([])
+
+    def _change(self, work: Callable[[sqlite3.Connection], object]) -> None:
+        if self.pairing.owner:
+            self._tasks.spawn(self._database.run(work))
+
+    async def _cancel(self) -> str:
+        dropped = await self.line.drop_all()
+        stopped = await self._conversations.cancel(MAIN)
+        withdrawn = await self._kept.withdraw(MAIN)
+        return _("Stopped.") if dropped or stopped or withdrawn else _("There is nothing to stop.")

@@ -1,0 +1,39 @@
+"""What keeps Telegram from working: logged as it begins and ends, and waited out."""
+
+import asyncio
+import logging
+
+from runtime.channels.telegram.bot import BotError
+from runtime.clock import nap
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE, LONGEST_PAUSE = 1.0, 120.0
+
+
+class Trouble:
+    """Each job, such as polling or sending, fails and recovers by itself."""
+
+    def __init__(self) -> None:
+        self._failing: dict[str, tuple[BotError, float]] = {}
+
+    @property
+    def text(self) -> str | None:
+        return next((str(error) for error, _ in self._failing.values()), None)
+
+    async def wait_out(self, job: str, error: BotError, stirred: asyncio.Event) -> None:
+        if all(error.kind != known.kind for known, _ in self._failing.values()):
+            log.warning("%s", error)
+        pause = 2 * self._failing[job][1] if job in self._failing else FIRST_PAUSE
+        self._failing[job] = error, min(pause, LONGEST_PAUSE)
+        if error.retry_after:
+            await asyncio.sleep(error.retry_after)
+        else:
+            await nap(stirred, self._failing[job][1])
+
+    def over(self, job: str) -> None:
+        if self._failing.pop(job, None) and not self._failing:
+            log.info("Telegram works again")
+
+    def clear(self) -> None:
+        self._failing.clear()

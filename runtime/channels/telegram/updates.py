@@ -1,0 +1,67 @@
+"""As much of an update as is used."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+
+class User(Struct, frozen=True):
+    id: int
+    first_name: str = ""
+
+
+class Chat(Struct, frozen=True):
+    type: str
+
+
+class File(Struct, frozen=True, omit_defaults=True):
+    """A photo in one size, a document or a voice note."""
+
+    file_id: str
+    file_size: int = 0
+    mime_type: str = ""
+    width: int = 0
+    height: int = 0
+    duration: int = 0
+
+
+class Present(Struct, frozen=True):
+    """An object of which it matters only that it is there."""
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    message_id: int
+    date: int
+    chat: Chat
+    sender: User = msgspec.field(name="from")
+    text: str = ""
+    caption: str = ""
+    photo: tuple[File, ...] = ()
+    document: File | None = None
+    voice: File | None = None
+    forward_origin: Present | None = None
+    via_bot: Present | None = None
+
+    @property
+    def forwarded(self) -> bool:
+        return bool(self.forward_origin or self.via_bot)
+
+    @property
+    def command(self) -> str | None:
+        """What only starts like one, such as a path, is text. So is someone else's command."""
+        found = re.match(r"\s*/([a-z]+)(@\w+)?(\s|$)", self.text, re.IGNORECASE)
+        return found[1].lower() if found and not self.forwarded else None
+
+
+class Update(Struct, frozen=True):
+    update_id: int
+    message: Any = None  # read later, so that an odd one cannot hold up the rest
+
+    def private_message(self) -> Message | None:
+        try:
+            message = msgspec.convert(self.message, Message)
+        except msgspec.ValidationError:
+            return None
+        return message if message.chat.type == "private" else None
