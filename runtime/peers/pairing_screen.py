@@ -81,8 +81,8 @@ class PairingScreen:
         return [*nearby, Entry(_("Stop pairing"), self._desk.stop)]
 
     async def _ask(self, pairing: Pairing, meeting: Meeting) -> None:
-        other = meeting.other
-        text = "\n".join((other.name, glyphs(other.key), _("Same digits there?")))
+        other = f"{meeting.other.name} {glyphs(meeting.other.key)}"
+        text = _("Does {name} show the same digits?", name=other)
         while True:
             try:
                 await self._consent.require(meeting.code, text)

@@ -74,7 +74,7 @@ async def test_two_devices_that_call_each_other_pair_once_both_owners_hold(agent
     await asyncio.gather(begin(juno, at_kit), begin(kit, at_juno))
     here, there = await until(lambda: juno.scene.prompt), await until(lambda: kit.scene.prompt)
     assert here.title == there.title == (await juno.get(PATH))["code"]
-    assert here.text.startswith(f"Kit\n{(await kit.get('/api/peers'))['me']['glyphs']}")
+    assert f"Kit {(await kit.get('/api/peers'))['me']['glyphs']}" in here.text
     assert (await confirm(juno)).status_code == 400  # the token cannot stand in for the button
 
     await juno.hold()

@@ -4,6 +4,7 @@ import { call, get } from "../api.js";
 import { field, input } from "../setup/fields.js";
 import { confirmed, h, when } from "./dom.js";
 import { formCard, formStyles, listed, rowButton } from "./forms.js";
+import { pairingCard } from "./pairing.js";
 
 const glyphs = (text) => h("div", { class: "glyphs" }, text);
 const pathOf = (peer) => `/api/peers/${encodeURIComponent(peer.name)}`;
@@ -74,6 +75,7 @@ export async function show(main, { signal, events }) {
   draw(first);
   events.addEventListener("reconnected", () => list.querySelector("input") || get("/api/peers").then(draw, () => {}), { signal });
   const adding = formCard({ title: "Add an agent", action: "Add", submit: add }, field("Its card", card, "The line from its own Peers page, or from: inro peers card"), field("Name (optional)", name));
+  const pairing = await pairingCard(signal, () => get("/api/peers").then(draw, () => {}));
   const refusedCard = formCard({ title: "Refused messages" }, refusals);
-  main.append(h("h1", {}, "Peers"), fault, h("div", { class: "grid" }, h("div", { class: "stack" }, known, adding, refusedCard), h("div", { class: "stack" }, await ownCard(first.me))));
+  main.append(h("h1", {}, "Peers"), fault, h("div", { class: "grid" }, h("div", { class: "stack" }, known, pairing, adding, refusedCard), h("div", { class: "stack" }, await ownCard(first.me))));
 }
