@@ -30,7 +30,7 @@ def event_frame(event: object, event_id: str = "") -> bytes:
     return b"data: " + msgspec.json.encode(event) + named + b"\n\n"
 
 
-def event_stream(events: AsyncIterable[object]) -> Response:
+def event_stream(events: AsyncIterable[object]) -> StreamingResponse:
     """Bytes are sent as they are."""
 
     async def lines() -> AsyncIterator[bytes]:

@@ -28,6 +28,17 @@ class Posted(Struct, forbid_unknown_fields=True):
     interrupt: bool = False  # cancel an active turn, in place of the 409
 
 
+class Answered(Struct):
+    text: str
+    outcome: str
+    cut_short: bool
+
+
+def check_image_count(count: int) -> None:
+    if count > MAX_IMAGES:
+        raise TooLargeError(f"A message takes at most {MAX_IMAGES} images. Send fewer.")
+
+
 def routes(
     conversations: Conversations,
     kept: Kept,
@@ -35,9 +46,9 @@ def routes(
     hush: Callable[[], bool],
 ) -> list[Route]:
     async def post(request: Request) -> Response:
+        """Run a turn. With `Accept: text/event-stream` the answer is its events."""
         posted = await read_json(request, Posted, MAX_BODY, TOO_LARGE)
-        if len(posted.images) > MAX_IMAGES:
-            raise TooLargeError(f"A message takes at most {MAX_IMAGES} images. Send fewer.")
+        check_image_count(len(posted.images))
         images = tuple([await asyncio.to_thread(take_image, data) for data in posted.images])
         incoming = Incoming(posted.text, images, aloud=posted.aloud)
         if posted.interrupt:
@@ -48,7 +59,7 @@ def routes(
         end = await turn.ended()
         if end.error:
             return error_response(end.error.status, end.error.kind, end.error.message)
-        return json_response({"text": end.text, "outcome": end.outcome, "cut_short": end.cut_short})
+        return json_response(Answered(end.text, end.outcome, end.cut_short))
 
     async def cancel(request: Request) -> Response:
         """Ends the active turn and what it began or, with none, all that runs or waits."""
@@ -60,6 +71,7 @@ def routes(
         return json_response({"cancelled": cancelled, "withdrawn": withdrawn})
 
     async def new(request: Request) -> Response:
+        """End the active turn, set the conversation aside and start it afresh."""
         old = await conversations.start_afresh(request.path_params["id"])
         return json_response({"kept_as": old})
 

@@ -25,12 +25,15 @@ def routes(name: str, report: Report, bus: Bus, streams: Streams) -> list[BaseRo
     parts, services = report.parts, report.services
 
     async def page(request: Request) -> Response:
+        """The panel."""
         return FileResponse(STATIC / "index.html")
 
     async def health(request: Request) -> Response:
+        """200 once turns can be served."""
         return json_response({"ok": True})
 
     async def about(request: Request) -> Response:
+        """The agent's name, its model and its board."""
         return json_response(
             {
                 "name": name,
@@ -44,9 +47,11 @@ def routes(name: str, report: Report, bus: Bus, streams: Streams) -> list[BaseRo
         )
 
     async def body(request: Request) -> Response:
+        """Readings of the device, power, USB, bearer, inference and usage."""
         return json_response(await report.read())
 
     async def models(request: Request) -> Response:
+        """The models that each provider lists."""
         return json_response({"providers": await services.registry.catalogues()})
 
     async def events(request: Request) -> Response:

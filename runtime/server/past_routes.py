@@ -33,11 +33,13 @@ class Forget(Struct, forbid_unknown_fields=True):
 
 def routes(full_windows: FullWindows, recall: Recall) -> list[Route]:
     async def compact(request: Request) -> Response:
+        """Make room in a conversation's window."""
         asked = await read_json(request, Compact)
         done, answer = await full_windows.compact(request.path_params["id"], asked.strategy)
         return json_response(asdict(done) | {"answer": answer})
 
     async def search(request: Request) -> Response:
+        """Search all past conversations for `query`."""
         limit = query_number(request, "limit", 8, 1, 100)
         return json_response(await recall.search(request.query_params.get("query", ""), limit))
 
@@ -49,6 +51,7 @@ def routes(full_windows: FullWindows, recall: Recall) -> list[Route]:
 
 def export_route(stores: Stores) -> Route:
     async def get(request: Request) -> Response:
+        """A whole conversation as a file in a `format`."""
         from runtime.past.export import MEDIA_TYPES, export
 
         name, form = request.path_params["id"], request.query_params.get("format", "json")
@@ -62,6 +65,7 @@ def forget_route(stores: Stores, quiet: Quiet = nullcontext) -> Route:
     """`quiet` holds back whatever else uses the stores."""
 
     async def post(request: Request) -> Response:
+        """Preview forgetting a matter or, with `confirm`, erase it everywhere."""
         from runtime.memory.matter import Matter
         from runtime.past.forget import Forgetting
 

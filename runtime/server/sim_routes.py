@@ -56,11 +56,13 @@ class SimRoutes:
         ]
 
     async def _world(self, request: Request) -> Response:
+        """The simulated battery, network and cable. PUT changes those that are named."""
         if request.method == "PUT":
             await self._sim.set_world(**asdict(await read_json(request, World)))
         return json_response(asdict(self._sim.world.state()) | {"typed": self._sim.usb.typed})
 
     async def _button(self, request: Request) -> Response:
+        """Press a simulated button or, with `down`, make one edge."""
         press = await read_json(request, Press)
         await self._set(press.name, press.down is not False)
         if press.down is None:
@@ -69,6 +71,7 @@ class SimRoutes:
         return json_response({"name": press.name, "down": bool(press.down)})
 
     async def _microphone(self, request: Request) -> Response:
+        """Give the simulated microphone raw 16-bit mono samples at 16 kHz."""
         pcm = await read_bytes(request, MAX_BYTES, TOO_LONG)
         if len(pcm) % SAMPLE_BYTES:
             raise InvalidInputError("Send whole samples: 16-bit little-endian mono at 16 kHz.")
@@ -76,6 +79,7 @@ class SimRoutes:
         return json_response({"samples": len(pcm) // SAMPLE_BYTES})
 
     async def _speak(self, request: Request) -> Response:
+        """Hold the talk button over a WAV, and get a WAV of the reply."""
         said = await asyncio.to_thread(
             _utterance, await read_bytes(request, MAX_WAV_BYTES, TOO_LONG)
         )
@@ -99,6 +103,7 @@ class SimRoutes:
         return Response(write_wav(whole), media_type="audio/wav")
 
     async def _events(self, request: Request) -> Response:
+        """Live events, with the simulator's frames, sound, motor and LED."""
         return self._streams.follow(self._bus.listening, self._sim.watching)
 
     async def _set(self, name: str, down: bool) -> None:
