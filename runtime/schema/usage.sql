@@ -2,7 +2,7 @@ CREATE TABLE IF NOT EXISTS usage (
     day TEXT NOT NULL, -- in the agent's zone
     position TEXT NOT NULL, -- or stt, or tts
     model TEXT NOT NULL,
-    purpose TEXT NOT NULL, -- asked, unasked or discarded
+    purpose TEXT NOT NULL, -- asked, unasked, discarded or guest
     requests INTEGER NOT NULL,
     input INTEGER NOT NULL,
     cache_read INTEGER NOT NULL,

@@ -26,7 +26,7 @@ HITS_A_PAGE = 8
 COMMITS_A_PAGE = 20
 PATHS_A_COMMIT = 4
 LOOKS = ("read", "list", "search", "history")
-STEERING = ("system/", "skills/")  # what is written there is followed in later turns
+STEERING = ("system/", "skills/", "shared/")  # followed in later turns, or read by peers
 
 _NEEDS = {
     "read": ("path",),

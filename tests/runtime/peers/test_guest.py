@@ -11,7 +11,7 @@ from runtime.peers import guest_talk
 from runtime.peers.cards import Card
 from runtime.peers.envelope import Letter, seal
 from runtime.peers.guest import MANNERS, NOT_NOW, TOO_LONG
-from runtime.peers.guest_grants import NEVER, check_grant
+from runtime.peers.guest_grants import check_grant
 from runtime.peers.guest_shelf import NO_SUCH_FILE, Shelf, ShelfArguments
 from runtime.peers.seed_id import SeedId
 from runtime.tools.tool import Arguments, Caller, RefusalError, Tool
@@ -21,6 +21,10 @@ from tests.support.fake_provider import call, fail, say
 from tests.support.waiting import until
 
 SECRET = "zanzibar"
+NEVER = {
+    *("memory", "recall", "inbox", "todo", "schedule", "compact", "subagent", "body"),
+    *("atmosphere", "adjust_emotions", "note_user_needs", "reach", "consult"),
+}
 VISITOR = SeedId(b"v" * 32)
 
 
@@ -187,12 +191,12 @@ async def test_a_granted_tool_runs_as_on_outside_text_and_never_asks_the_owner(i
 
     inro.app.mind.toolbox.add(
         Tool("weather", "", Arguments, run),
-        Tool("door", "", Arguments, run, asks_after_outside_text=lambda _: "Open it"),
-        Tool("lamp", "", Arguments, run),
+        Tool("mcp_door", "", Arguments, run, asks_after_outside_text=lambda _: "Open it"),
+        Tool("mcp_lamp", "", Arguments, run),
     )
     kit = await Visitor.of(inro)
-    await kit.office.book.grant("Kit", ["weather", "door", "recall"])
-    provider.script(call(*((name, {}) for name in ("weather", "door", "lamp", "recall"))))
+    await kit.office.book.grant("Kit", ["weather", "mcp_door", "recall"])
+    provider.script(call(*((name, {}) for name in ("weather", "mcp_door", "mcp_lamp", "recall"))))
     await kit.ask("Do it all.")
     outcomes = [row.outcome for row in await inro.app.stores.audit.recent(4)]
     assert outcomes == ["ok", "not_permitted", "unsupported", "unsupported"]
