@@ -11,14 +11,17 @@ def guest(tmp_path_factory):
 
 
 @pytest.fixture
-def talking(guest):
-    guest.start_provider()
+def on_a_real_board(guest):
+    """From here on the daemon uses the guest's own D-Bus and devices, and finds no screen.
+
+    Drawing the simulator's face would take most of the emulated processor.
+    """
+    if 'profile = "sim"' in guest.sh("cat /etc/inro/config.toml"):
+        guest.reconfigure('s/^profile = "sim"/profile = "reference"/')
     return guest
 
 
 @pytest.fixture
-def on_a_real_board(guest):
-    """The daemon uses the guest's own D-Bus and devices, and finds no screen or buttons."""
-    guest.reconfigure('s/^profile = "sim"/profile = "reference"/')
-    yield guest
-    guest.reconfigure('s/^profile = "reference"/profile = "sim"/')
+def talking(on_a_real_board):
+    on_a_real_board.start_provider()
+    return on_a_real_board

@@ -73,10 +73,13 @@ class Guest:
             self.port = free.getsockname()[1]
         # The Pi's firmware would read this from the same file.
         arguments = (self.folder / "cmdline.txt").read_text().strip()
+        # On a busy machine, udev alone can take longer than systemd's usual 90 seconds.
+        for limit in ("device_timeout", "timeout_start"):
+            arguments += f" systemd.default_{limit}_sec={PATIENCE}"
         # fmt: off
         self.qemu = subprocess.Popen([
             "nice", "-n", "-5", "qemu-system-aarch64", "-accel", "tcg", "-M", "virt",
-            "-cpu", "cortex-a53", "-smp", "1", "-m", "512", "-nodefaults", "-display", "none",
+            "-cpu", "cortex-a53", "-smp", "2", "-m", "512", "-nodefaults", "-display", "none",
             "-serial", f"file:{self.console}", "-device", "virtio-rng-pci",
             "-netdev", f"user,id=lan,restrict=on,hostfwd=tcp:127.0.0.1:{self.port}-:22",
             "-device", "virtio-net-pci,netdev=lan,romfile=",

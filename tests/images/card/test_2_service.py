@@ -15,6 +15,15 @@ def test_the_service_is_hardened(guest):
     assert {"NoNewPrivs:\t1", "Seccomp:\t2"} <= set(guest.sh(f"cat {process}/status").splitlines())
 
 
+def test_the_doctor_runs_for_the_owner(guest):
+    guest.start_provider()
+    done = guest.attempt("inro doctor")
+    print(f"\n{done.stdout}{done.stderr}")
+    assert done.stderr == ""
+    for part in ("screen", "buttons", "microphone", "battery", "network", "clock", "store"):
+        assert part in done.stdout.lower()
+
+
 def test_a_conversation_leaves_one_line_a_turn_and_none_of_its_words(talking):
     cursor = talking.journal("-n 1")[0]["__CURSOR"]
     assert talking.sh("inro say 'What goes with quince?'") == "Marmalade, I think."
@@ -38,14 +47,6 @@ def test_a_failed_turn_is_a_warning_in_the_journal(guest):
     answer = guest.http.post("/api/conversations/other/messages", json={"text": "Refuse this"})
     assert answer.status_code == 502
     eventually(lambda: guest.journal(f"-u inro -p warning --after-cursor '{cursor}'"), "a line", 60)
-
-
-def test_the_doctor_runs_for_the_owner(talking):
-    done = talking.attempt("inro doctor")
-    print(f"\n{done.stdout}{done.stderr}")
-    assert done.stderr == ""
-    for part in ("screen", "buttons", "microphone", "battery", "network", "clock", "store"):
-        assert part in done.stdout.lower()
 
 
 def test_the_watchdog_restarts_a_daemon_that_has_stopped(talking):

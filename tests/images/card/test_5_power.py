@@ -42,7 +42,8 @@ def cut_during_a_turn(guest, prefix, chance):
     return acknowledged
 
 
-def test_power_cuts_during_writes_lose_nothing_acknowledged(guest):
+def test_power_cuts_during_writes_lose_nothing_acknowledged(on_a_real_board):
+    guest = on_a_real_board
     identity = "sudo cat /etc/machine-id /var/lib/inro/token /var/lib/inro/seed.key | sha256sum"
     before, acknowledged, chance = guest.sh(identity), [], random.Random(7)
     for cut in range(1, CUTS + 1):
@@ -71,8 +72,9 @@ def swap_start_of_data_partition(guest, data):
     return old
 
 
-def test_a_ruined_data_partition_still_boots_to_ssh_and_the_daemons_fault(guest):
-    guest.sh("systemctl is-system-running --wait; sync")
+def test_a_ruined_data_partition_still_boots_to_ssh_and_the_daemons_fault(on_a_real_board):
+    guest = on_a_real_board
+    guest.sh("sudo systemctl restart inro-spare && sync")
     guest.cut()
     # Far enough to take the first spare superblock, from which e2fsck would mend it.
     sound = swap_start_of_data_partition(guest, bytes(160 * 2**20))
