@@ -117,9 +117,11 @@ class Line:
                 return
 
     async def _reply(self, number: int, text: str) -> None:
-        await self.database.run(
-            lambda db: _leave_the_line(db, number) and self.outbox.post(db, text)
-        )
+        def write(db: sqlite3.Connection) -> None:
+            if _leave_the_line(db, number):
+                self.outbox.post(db, text)
+
+        await self.database.run(write)
 
     @asynccontextmanager
     async def _typing(self, chat: int) -> AsyncIterator[None]:
