@@ -10,6 +10,10 @@ from typing import Protocol
 from device.gadget.configfs import Configfs
 from device.hid.reports import CAPS_LOCK_LIGHT, KEYBOARD, Interface
 
+# The kernel hands over each report of the lights once. This folder outlives the daemon, and like
+# the gadget it does not outlive a boot.
+LIGHTS_NOTE = "run/inro-power/keyboard-lights"
+
 
 class HidPort(Protocol):
     async def send(self, interface: Interface, report: bytes) -> None:
@@ -27,7 +31,9 @@ class HidgPort:
 
     def __init__(self, root: Path = Path("/")) -> None:
         self._configfs = Configfs(root)
-        self._lights = 0
+        self._note, self._lights = root / LIGHTS_NOTE, 0
+        with suppress(OSError):
+            self._lights = int.from_bytes(self._note.read_bytes()[:1])
 
     async def send(self, interface: Interface, report: bytes) -> None:
         # The node holds one report, and is writable again when the host has collected it.
@@ -40,6 +46,8 @@ class HidgPort:
         with self._open(KEYBOARD) as node, suppress(BlockingIOError):
             if news := os.read(node, len(KEYBOARD.released)):
                 self._lights = news[0]
+                with suppress(OSError):  # it is still remembered until a restart
+                    self._note.write_bytes(news[:1])
         return bool(self._lights & CAPS_LOCK_LIGHT)
 
     @contextmanager

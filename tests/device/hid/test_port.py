@@ -49,3 +49,13 @@ def test_the_caps_lock_light_is_remembered_until_it_changes(keyboard):
         os.write(host, lights)
         select.select([node], [], [])
         assert port.caps_lock() is port.caps_lock() is expected
+
+
+def test_the_caps_lock_light_is_remembered_across_a_restart(keyboard, tmp_path):
+    port, host, node = keyboard
+    (tmp_path / "run/inro-power").mkdir(parents=True)
+    for lights, expected in [(b"\x03", True), (b"\x01", False)]:
+        os.write(host, lights)
+        select.select([node], [], [])
+        assert port.caps_lock() is expected
+        assert HidgPort(tmp_path).caps_lock() is expected
