@@ -39,6 +39,9 @@ class Drv2605l:
 
     def __init__(self, wiring: Wiring, hardware: Hardware) -> None:
         self._wiring, self._hardware = wiring, hardware
+        peak_mv = wiring.overdrive_mv or wiring.rated_mv
+        voltages = {RATED_VOLTAGE: wiring.rated_mv, OVERDRIVE_VOLTAGE: peak_mv}
+        self._voltages = {register: mv * 255 // 5600 for register, mv in voltages.items() if mv}
         self._library = LRA_LIBRARY if wiring.motor == "lra" else ERM_LIBRARY
         self._identified = False
 
@@ -52,10 +55,8 @@ class Drv2605l:
             )
         self.off()
         self._write(TIME_OFFSETS, 0, 0, 0, 0)
-        peak_mv = wiring.overdrive_mv or wiring.rated_mv
-        for register, mv in ((RATED_VOLTAGE, wiring.rated_mv), (OVERDRIVE_VOLTAGE, peak_mv)):
-            if mv:
-                self._write(register, mv * 255 // 5600)
+        for register, value in self._voltages.items():
+            self._write(register, value)
         if wiring.motor == "lra":
             self._write(FEEDBACK, self._read(FEEDBACK) | IS_LRA)
             self._calibrate()
@@ -65,7 +66,9 @@ class Drv2605l:
         self._write(LIBRARY, self._library)
 
     def play(self, pattern: Pattern, stop: Event) -> None:
-        if self._read(LIBRARY) != self._library:  # the chip has lost power, and its settings
+        # A chip that has lost power starts with the ERM's library, but at its own 3 V.
+        settings = {LIBRARY: self._library, **self._voltages}
+        if any(self._read(register) != value for register, value in settings.items()):
             self.prepare()
         slots = [beat.effect or PAUSE | round(beat.seconds * 100) for beat in pattern.beats]
         self._write(MODE, PLAY_ON_GO)

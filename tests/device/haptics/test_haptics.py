@@ -202,6 +202,14 @@ async def test_a_chip_that_lost_power_is_set_up_again():
         assert hand.felt == [steps("listening")]
 
 
+async def test_a_chip_that_lost_power_does_not_overdrive_a_small_motor():
+    async with Hand(written('haptics = { kind = "drv2605l", rated_mv = 1500 }')) as hand:
+        hand.hardware.attach(1, 0x5A, chip := SimDrv2605l(False, hand.felt.append))
+        hand.haptics.play("listening")
+        await hand.idle()
+        assert list(chip.registers[0x16:0x18]) == [68, 68]
+
+
 async def test_the_wrong_motor_fails_calibration():
     hand = Hand(ERM)
     hand.board = LRA
