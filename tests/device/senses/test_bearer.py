@@ -99,6 +99,18 @@ async def test_the_link_with_the_default_route_is_the_bearer(bus, interface, kin
     assert await read_bearer(bus.client) == Bearer("carrying", kind)
 
 
+async def test_the_setup_hotspot_is_no_bearer(bus):
+    wifi = await join_wifi(bus)
+    await change(bus, NM_PATH, NM, State=50)
+    assert await read_bearer(bus.client) == Bearer("associated", "wifi", "Café", 62)
+    await change(bus, wifi, f"{DEVICE}.Wireless", Mode=3)  # NM_802_11_MODE_AP
+    assert await read_bearer(bus.client) == Bearer("down", "wifi")
+
+    await bus.mock(NM, ROOT, "AddEthernetDevice", "ssi", "wired", "usb0", 100)
+    await change(bus, NM_PATH, NM, State=70)
+    assert await read_bearer(bus.client) == Bearer("carrying", "usb")
+
+
 async def test_a_modem_gives_its_operator_and_signal_and_works_without_modem_manager(bus):
     modem = "/org/freedesktop/ModemManager1/Modem/3"
     device = await bus.mock(NM, ROOT, "AddEthernetDevice", "ssi", "modem", "cdc-wdm0", 30)
