@@ -17,7 +17,8 @@ from runtime.errors import InroError, ServiceError, TooLargeError
 from runtime.events import Bus, Noticed
 
 UNREACHABLE = ("offline", "timeout")
-_MAYBE_THE_SOUND = ("overloaded", "bad_reply")  # a server may choke on one recording
+# A server may choke on one recording, so the next is tried. Only "rejected" ever loses one.
+_MAYBE_THE_SOUND = ("rejected", "overloaded", "bad_reply")
 MOST_TRIES = 5
 MOST_MESSAGES, MOST_SECONDS = 20, 600
 FULL = mark("I'm offline, and have no room to keep more speech. Please say it again when I'm back.")
@@ -36,7 +37,7 @@ class KeptSpeech:
         self._database, self._kept, self._bus = database, kept, bus
         self._clock, self._transcribe = clock, transcribe
         self._ids: list[int] = []
-        self._refusals = Counter[int]()
+        self._refusals = Counter[int]()  # of each that has failed; 0 if only by the server's fault
         self._recognising = asyncio.Lock()
         self._fault = ""
 
@@ -92,12 +93,11 @@ class KeptSpeech:
             try:
                 words = await self._transcribe(Sound(pcm, MICROPHONE_RATE))
             except ServiceError as error:
-                if error.kind in _MAYBE_THE_SOUND:
-                    self._refusals[row] += 1
-                    if self._refusals[row] < MOST_TRIES:
-                        return
-                elif error.kind != "rejected":
+                if error.kind not in _MAYBE_THE_SOUND:
                     raise
+                self._refusals[row] += error.kind == "rejected"
+                if self._refusals[row] < MOST_TRIES:
+                    return
                 words = ""  # it never will take this sound
             if not words:
                 self._bus.publish(Noticed("Heard nothing", _(NO_WORDS)))

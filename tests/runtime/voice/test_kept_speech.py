@@ -76,7 +76,7 @@ async def test_a_clip_that_is_always_refused_holds_nothing_up_and_is_given_up(in
     async def transcribe(sound, purpose="asked"):
         if sound.seconds == 0.1:
             refused.append(sound)
-            raise ServiceError("overloaded", "HTTP 500", verb="listen")
+            raise ServiceError("rejected", "HTTP 400", verb="listen")
         return "Kept." if sound.seconds == 0.2 else "Live."
 
     inro.app.services.recogniser.transcribe = transcribe
@@ -87,3 +87,22 @@ async def test_a_clip_that_is_always_refused_holds_nothing_up_and_is_given_up(in
         await recordings.recognise()
     assert (recordings.count, len(refused)) == (0, kept_speech.MOST_TRIES)
     assert [notice.text for notice in inro.seen(events.Noticed)] == [kept_speech.NO_WORDS]
+
+
+async def test_a_failing_recogniser_loses_no_clip_however_long_it_fails(inro):
+    recordings = inro.app.kept._recordings
+    await recordings.keep(Sound(b"\1\0" * 1600, 16000), 0)
+    faults = ["overloaded", "bad_reply"] * kept_speech.MOST_TRIES + ["rejected"]
+
+    async def transcribe(sound, purpose="asked"):
+        if faults:
+            raise ServiceError(faults.pop(0), "scripted", verb="listen")
+        return "Kept."
+
+    inro.app.services.recogniser.transcribe = transcribe
+    while faults:
+        await recordings.recognise()
+        assert (recordings.count, recordings.holds_up) == (1, False)
+    await recordings.recognise()
+    assert (recordings.count, await texts(inro)) == (0, ["Kept."])
+    assert not inro.seen(events.Noticed)
