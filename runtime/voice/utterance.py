@@ -5,6 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
+from body.language import mark
 from device.audio import MICROPHONE_RATE, SAMPLE_BYTES, Sound
 from runtime.conversation.conversations import ActiveTurn
 from runtime.errors import ConfigError
@@ -14,7 +15,7 @@ from runtime.supervision import Supervisor
 if TYPE_CHECKING:
     from runtime.voice.services import Hearing
 
-NO_RECOGNISER = "I can't understand speech yet. Type to me, or run inro setup."
+NO_RECOGNISER = mark("I can't understand speech yet. Type to me, or run inro setup.")
 BYTES_A_SECOND = MICROPHONE_RATE * SAMPLE_BYTES
 # Each guess sends all that was said so far, so a long or halting utterance gets few of them.
 EAGER_GUESSES, MOST_GUESSES, LONGEST_GUESS = 4, 8, 30.0
