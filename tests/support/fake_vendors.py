@@ -34,7 +34,7 @@ class FakeVendors:
         routes = [
             Route("/v1/listen", self._listen, methods=["POST"]),
             WebSocketRoute("/v1/listen", self._socket(self._listen_live, "Token")),
-            Route("/v1/speak", self._speak, methods=["POST"]),
+            Route("/v{version:int}/speak", self._speak, methods=["POST"]),
             Route("/v1/speech-to-text", self._scribe, methods=["POST"]),
             Route("/v1/text-to-speech/{voice:path}/stream", self._stream, methods=["POST"]),
             Route("/v2/voices", self._voices),
@@ -109,6 +109,7 @@ class FakeVendors:
         if request.headers.get("authorization") != f"Token {KEY}":
             return _deepgram_refusal()
         query = dict(request.query_params)
+        assert request.path_params["version"] == (2 if query["model"].startswith("flux-") else 1)
         assert (query["encoding"], query["container"]) == ("linear16", "none")
         self.queries.append(query)
         self.spoken.append((await request.json())["text"])

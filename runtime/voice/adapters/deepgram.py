@@ -1,4 +1,4 @@
-"""Deepgram: recognition over its live WebSocket or by upload, and its Aura voices."""
+"""Deepgram: recognition over its live WebSocket or by upload, and its Aura and Flux voices."""
 
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import closing, suppress
@@ -86,4 +86,5 @@ class Voice(_Deepgram, Mouth):
     def speak(self, text: str) -> AsyncGenerator[Sound, None]:
         layout = {"encoding": "linear16", "container": "none", "sample_rate": self.RATE}
         query = {"model": self.target.model, **layout, **_NO_TRAINING}
-        return self.download_pcm("/speak", params=query, json={"text": text})
+        route = "/../v2/speak" if (self.target.model or "").startswith("flux-") else "/speak"
+        return self.download_pcm(route, params=query, json={"text": text})

@@ -75,6 +75,12 @@ async def test_elevenlabs_is_asked_once_for_a_voice(fake):
     assert (fake.listings, fake.spoken) == (2, ["One.", "Two."])
 
 
+async def test_a_flux_voice_is_asked_for_at_deepgrams_second_version(fake):
+    section = {"provider": "deepgram", "api_key": KEY, "model": "flux-haley-en"}
+    async with services(fake.url, **section) as (_, voice):
+        assert await spoken_by(voice, "Hi.") == VOICE
+
+
 async def test_deepgram_hears_while_the_owner_speaks(fake):
     async with vendor(fake.url, "deepgram") as (ears, _):
         hearing = ears.begin()
