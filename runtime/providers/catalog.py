@@ -34,6 +34,8 @@ class Traits(Struct, frozen=True, forbid_unknown_fields=True):
     output_field: str = "max_tokens"
     stream_options: bool = True
     nested_effort: bool = False  # reasoning.effort in place of reasoning_effort
+    graded_effort: bool = True  # takes "low" and "medium" if it takes "high"
+    tools_bar_effort: bool = False  # Chat Completions takes tools only if told "none"
     short_call_ids: bool = False  # exactly 9 letters or digits
     alternate_roles: bool = False  # a user message may not follow a tool's result
     reasoning_content: bool = False  # wanted on every assistant message

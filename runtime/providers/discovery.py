@@ -120,7 +120,7 @@ def _target(choice: Choice, endpoint: Endpoint, name: str, listed: Listed) -> Ta
     tools = next(each for each in (given.tools, listed.tools, True) if each is not None)
     images = next(each for each in (given.images, listed.images, traits.images) if each is not None)
     effort = given.effort
-    # Over another protocol the same effort may be refused: OpenAI's chat takes none with tools.
+    # Over another protocol the same effort may be refused: OpenAI's chat does so with tools.
     if (
         not effort
         and endpoint.known

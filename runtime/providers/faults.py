@@ -1,4 +1,4 @@
-"""What went wrong at a service. The status alone does not say: no credit is 400, 402 or 429."""
+"""What went wrong at a service. The status does not say: no credit is 400, 402, 403 or 429."""
 
 import math
 import re
@@ -24,7 +24,8 @@ _SIGNS: dict[ServiceFault, str] = {
     "|invalid .?signature.? in .?thinking",
     "out_of_credit": "insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded"
     "|reached)|billing_error|credit balance is too low|budget_exceeded|blocked_api_access"
-    "|specified (workspace )?api usage limits|insufficient (balance|credits)",
+    "|specified (workspace )?api usage limits|insufficient (balance|credits)"
+    "|used all available credits|key limit exceeded",
     "too_long": "context_length_exceeded|exceed_context_size|prompt (is )?too long"
     "|maximum (context|prompt) length|(than|exceeds?) (the )?(available )?context"
     "|exceeds the maximum number of tokens|reduce the length|too large for model",
@@ -33,7 +34,8 @@ _SIGNS: dict[ServiceFault, str] = {
     "unknown_model": r"model_not_found|model_decommissioned|invalid.model|not a valid model"
     r"|model not exist|\bmodel\b.{0,120}(not found|does not exist)|supported api model names",
     "bad_reply": "tool_use_failed|failed to parse (tool call|input)",
-    "rejected": "--jinja|mmproj|image input is not supported",  # llama.cpp sends these as 500
+    # llama.cpp sends the first three as 500, and OpenRouter the last as 403.
+    "rejected": "--jinja|mmproj|image input is not supported|requires moderation",
     "rate_limited": "rate.?limit|slow_down|resource_exhausted|token_limited|request_limited",
     "overloaded": "overloaded",
 }

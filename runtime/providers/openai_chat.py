@@ -39,6 +39,8 @@ def body(target: wire.Target, request: Request) -> Json:
         sent["reasoning"] = {"effort": target.effort}
     elif target.effort:
         sent["reasoning_effort"] = target.effort
+    elif request.tools and traits.tools_bar_effort:
+        sent["reasoning_effort"] = "none"
     if traits.cache_control and target.endpoint.cache_hints:
         sent["cache_control"] = wire.LONG_CACHE
     return sent | wire.cache_key(target, request)

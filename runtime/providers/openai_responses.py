@@ -62,8 +62,7 @@ def _assistant(message: Message) -> list[Json]:
                 thoughts.append(block.replay)
                 continue
             case Text():
-                content = [{"type": "output_text", "text": block.text, "annotations": []}]
-                item = {"type": "message", "role": "assistant", "content": content}
+                item = {"type": "message", "role": "assistant", "content": block.text}
             case ToolCall():
                 item = {"type": "function_call", "call_id": block.id, "name": block.name}
                 item["arguments"] = reader.as_json(block.arguments)
@@ -75,6 +74,8 @@ def _assistant(message: Message) -> list[Json]:
         if "id" in replay and (thoughts or reasoned):
             items += thoughts
             item |= {"id": replay["id"], "status": "completed"}
+            if isinstance(block, Text):  # the schema allows this form only with an id
+                item["content"] = [{"type": "output_text", "text": block.text, "annotations": []}]
             reasoned = True
         thoughts = []
         items.append(item)

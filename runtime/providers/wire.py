@@ -17,6 +17,7 @@ from runtime.providers.types import Model, Request
 LONG_CACHE = {"type": "ephemeral", "ttl": "1h"}
 ANTHROPIC_VERSION = "2023-06-01"
 
+_EASIER: dict[Effort, Effort] = {"max": "high", "xhigh": "high", "high": "medium", "medium": "low"}
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")
 _SHORT_ID = re.compile(r"[a-zA-Z0-9]{9}")
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
@@ -43,12 +44,13 @@ def headers_for(endpoint: Endpoint) -> dict[str, str]:
 
 
 def eased(target: Target, request: Request) -> Target:
-    """The effort under pressure. Not every model takes one below "low", so it stops there."""
-    ladder: tuple[Effort, ...] = ("low", "medium", "high", "xhigh", "max")
-    if target.effort not in ladder:
+    """The effort under pressure. Not every model takes "xhigh", nor anything below "low"."""
+    if target.effort not in _EASIER or not target.traits.graded_effort:
         return target
-    step = max(0, ladder.index(target.effort) - request.effort_steps_down)
-    return replace(target, effort=ladder[step])
+    effort = target.effort
+    for _ in range(request.effort_steps_down):
+        effort = _EASIER.get(effort, effort)
+    return replace(target, effort=effort)
 
 
 def data_url(image: Image) -> str:

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from runtime.providers import catalog, discovery
-from runtime.providers.types import Listed, Model, Price
+from runtime.providers.types import Listed, Model, Price, ToolSpec
 from tests.runtime.providers.asking import ask, registry_for, spoken
 from tests.support.fake_provider import fail
 
@@ -45,6 +45,39 @@ async def test_preferences_are_checked_against_the_list(fake, at):
     assert fake.requests[0]["output_config"] == {"effort": "low"}
     assert (await registry.model("subconscious")).name == "claude-haiku-9"
     assert not registry.has_model("archivist")
+
+
+@pytest.mark.parametrize(
+    ("model", "tools", "effort"),
+    [
+        ("gpt-5.6-terra", 1, "none"),
+        ("gpt-6-sol", 1, "none"),
+        ("gpt-6-luna", 1, "none"),
+        ("gpt-6-luna", 0, None),
+        ("gpt-6-astra", 1, None),
+        ("gpt-4.1", 1, None),
+    ],
+)
+async def test_openai_over_chat_is_told_not_to_reason_with_tools(fake, at, model, tools, effort):
+    registry = at("openai", primary={"model": model})
+    await ask(registry, tools=(ToolSpec("look", "Look.", {"type": "object"}),) * tools)
+    assert fake.requests[0].get("reasoning_effort") == effort
+
+
+@pytest.mark.parametrize(
+    ("name", "effort", "steps", "sent"),
+    [
+        ("main", "max", 0, "max"),
+        ("main", "max", 1, "high"),
+        ("main", "xhigh", 2, "medium"),
+        ("main", "high", 9, "low"),
+        ("main", "none", 1, "none"),
+        ("mistral", "high", 1, "high"),
+    ],
+)
+async def test_pressure_eases_only_to_an_effort_that_is_taken(fake, at, name, effort, steps, sent):
+    await ask(at(name, primary={"model": "m", "effort": effort}), effort_steps_down=steps)
+    assert fake.requests[0]["reasoning_effort"] == sent
 
 
 async def test_other_positions_follow_primary(fake, at):

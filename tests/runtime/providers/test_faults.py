@@ -4,6 +4,8 @@ import pytest
 
 from runtime.providers import faults
 
+XAI_SPENT = "Your team has either used all available credits or reached its monthly spending limit."
+
 
 def error(message="", **fields):
     return {"error": {"message": message, **fields}}
@@ -22,6 +24,11 @@ def classify(status, body, headers=None, **options):
         (429, error(details={"error_code": "enforced_spend_limit_reached"}), "out_of_credit"),
         (400, error("Your credit balance is too low"), "out_of_credit"),
         (402, error("Pay up"), "out_of_credit"),
+        (403, {"code": "permission-denied", "error": XAI_SPENT}, "out_of_credit"),
+        (429, {"code": "Some resource has been exhausted", "error": XAI_SPENT}, "out_of_credit"),
+        (403, error("Key limit exceeded (total limit)", code=403), "out_of_credit"),
+        (403, error("a/b requires moderation on C. Your input was flagged", code=403), "rejected"),
+        (403, error("Forbidden"), "bad_key"),
         (429, error("Check your quota and billing", status="RESOURCE_EXHAUSTED"), "rate_limited"),
         (429, error("Rate limit: reduce the length or wait"), "rate_limited"),
         (529, error("Overloaded", type="overloaded_error"), "overloaded"),
