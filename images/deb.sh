@@ -148,6 +148,11 @@ put 644 usr/share/inro images/inro.toml
 put 644 usr/share/inro/keys ${key:+"$key"}
 put 644 usr/share/doc/inro docs/*.md
 install -m 644 LICENSE "$tree/usr/share/doc/inro/copyright"
+for script in bash:bash-completion/completions/inro zsh:zsh/vendor-completions/_inro \
+    fish:fish/vendor_completions.d/inro.fish; do
+    .venv/bin/python -m runtime.cli.main completion "${script%:*}" >"$work/completion"
+    install -D -m 644 "$work/completion" "$tree/usr/share/${script#*:}"
+done
 images/overlays.sh "$tree/usr/lib/inro/overlays" >&2
 
 enabled=$(grep -l '^\[Install\]' "${units[@]}" | grep -v @ | xargs -n1 basename | xargs)

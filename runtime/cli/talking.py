@@ -1,6 +1,7 @@
 """Talk to the agent from a terminal."""
 
 import base64
+import os
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -35,9 +36,7 @@ def say(text: str, conversation: str, image: BinaryIO | None, aloud: bool) -> No
         text = sys.stdin.read(TEXT_BYTES + 1)
     message: dict[str, Any] = {"text": text, "aloud": aloud}
     if image:
-        if len(picture := image.read(IMAGE_BYTES + 1)) > IMAGE_BYTES:
-            raise TooLargeError(f"{image.name} is larger than 10 MB. Send a smaller image.")
-        message["images"] = [base64.b64encode(picture).decode()]
+        message["images"] = [encoded_image(image)]
     _turn(Client(State(places().state)), conversation, message, show_tools=False)
 
 
@@ -45,7 +44,23 @@ def say(text: str, conversation: str, image: BinaryIO | None, aloud: bool) -> No
 @conversation_option
 @places_options
 def chat(conversation: str) -> None:
-    """Talk line by line. Ctrl-C cancels a reply, /new starts afresh, Ctrl-D leaves."""
+    """Talk at a terminal, where /help lists the keys. In a pipe, each line is a message."""
+    if _is_capable_terminal():
+        import asyncio
+
+        from runtime.cli.chat.session import converse
+
+        asyncio.run(converse(State(places().state), conversation))
+    else:
+        _chat_by_lines(conversation)
+
+
+def _is_capable_terminal() -> bool:
+    draws = os.environ.get("TERM") not in ("dumb", "unknown")
+    return draws and sys.stdin.isatty() and sys.stdout.isatty() and sys.stdout.encoding == "utf-8"
+
+
+def _chat_by_lines(conversation: str) -> None:
     from runtime.cli.client import Client, conversation_path
 
     client, interactive = Client(State(places().state)), sys.stdin.isatty()
@@ -81,6 +96,12 @@ def new(conversation: str, as_json: bool) -> None:
 
     path = conversation_path(conversation, "new")
     show(ask_stores(State(places().state), "POST", path), as_json, _fresh_start)
+
+
+def encoded_image(file: BinaryIO) -> str:
+    if len(picture := file.read(IMAGE_BYTES + 1)) > IMAGE_BYTES:
+        raise TooLargeError(f"{file.name} is larger than 10 MB. Send a smaller image.")
+    return base64.b64encode(picture).decode()
 
 
 def _fresh_start(result: dict[str, Any]) -> str:

@@ -1,0 +1,67 @@
+"""The daemon, from the terminal's event loop. It may go, and come back at another address."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from runtime.cli.client import Client
+from runtime.errors import InroError
+from runtime.state import State
+
+RETRY_SECONDS = 0.5
+
+Json = dict[str, Any]
+
+
+class Link:
+    def __init__(self, state: State) -> None:
+        self._state, self._client = state, Client(state)
+
+    async def call(self, method: str, path: str, **options: Any) -> Any:
+        return await _off_the_loop(lambda: self._client.call(method, path, **options).json())
+
+    async def begin(self, path: str, message: Json) -> None:
+        """Returns once the message is stored. The turn goes on, and is seen in `events`."""
+        await _off_the_loop(lambda: next(self._client.events("POST", path, json=message), None))
+
+    def events(self) -> "asyncio.Queue[Json]":
+        """The daemon's own, with `open` when it is reached and `lost` when it goes."""
+        loop, queue = asyncio.get_running_loop(), asyncio.Queue[Json]()
+
+        def follow() -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                while True:
+                    with suppress(InroError):
+                        for event in self._client.events("GET", "/api/events"):
+                            loop.call_soon_threadsafe(queue.put_nowait, event)
+                    loop.call_soon_threadsafe(queue.put_nowait, {"type": "lost"})
+                    self._find_again()
+
+        threading.Thread(target=follow, daemon=True).start()
+        return queue
+
+    def _find_again(self) -> None:
+        while True:
+            time.sleep(RETRY_SECONDS)
+            with suppress(InroError):
+                self._client = Client(self._state)
+                return
+
+
+async def _off_the_loop(work: Callable[[], Any]) -> Any:
+    """Unlike asyncio.to_thread, it does not make quitting wait for a slow answer."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
