@@ -198,10 +198,13 @@ def _everyone(found: dict[str, Any]) -> str:
     ]
     header = "Peer", "Glyphs", "Waiting", "Last heard", "Tools", "Address"
     refused = ", ".join(f"{count:,} {fault}" for fault, count in sorted(found["refused"].items()))
+    broker = found["broker"] and "Broker: {address}, as {username}, {state}".format(
+        **found["broker"], state="connected" if found["broker"]["connected"] else "not connected"
+    )
     parts = (
         f"This is {found['me']['name']}: {found['me']['glyphs']}",
         table(header, rows) if rows else HOW,
-        _lines(refused and f"Refused: {refused}", found["trouble"]),
+        _lines(broker, refused and f"Refused: {refused}", found["trouble"]),
     )
     return "\n\n".join(filter(None, parts))
 

@@ -6,14 +6,17 @@ import zoneinfo
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
 from device.ownerfile import FileError, parse_toml, read_text, read_toml, suggest
 from runtime.config.places import Places
-from runtime.config.schema import Agent, Config, Recognition, Service, Synthesis
+from runtime.config.schema import Agent, Config, Mqtt, Recognition, Service, Synthesis
 from runtime.errors import ConfigError
+
+if TYPE_CHECKING:
+    import ssl
 
 S = TypeVar("S", bound=Service)
 Speech = TypeVar("Speech", Recognition, Synthesis)
@@ -42,17 +45,60 @@ def naming_the_file(path: Path) -> Iterator[None]:
         raise ConfigError(f"{path}: {error}") from None
 
 
-def split_address(listen: str) -> tuple[str, int]:
+def split_address(listen: str, key: str = "server.listen") -> tuple[str, int]:
     found = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)) *: *([0-9]{1,5})", listen)
     if not found or int(found[3]) > 65535:
-        raise ConfigError(f'server.listen: "{listen}" is no address. Write it as "127.0.0.1:8484".')
+        raise ConfigError(f'{key}: "{listen}" is no address. Write it as "127.0.0.1:8484".')
     return (found[1] or found[2]).lower(), int(found[3])
+
+
+def broker_address(mqtt: Mqtt) -> tuple[str, int, bool]:
+    """The host, the port, and whether to use TLS."""
+    host = r"\[([0-9a-f:.]+)\]|((?:[\w-]{1,63}\.)*[\w-]{1,63}\.?)"
+    url = (mqtt.base_url or "").strip().lower()
+    found = re.fullmatch(rf"mqtt(s?)://(?:{host})(?::([0-9]{{1,5}}))?/?", url, re.ASCII)
+    if not found or not 0 < (port := int(found[4] or (8883 if found[1] else 1883))) < 65536:
+        raise ConfigError(  # not quoted, as it may hold a password
+            'mqtt.base_url: write it as "mqtts://host" or "mqtts://host:8883". '
+            "The login goes in mqtt.username and mqtt.api_key."
+        )
+    return found[2] or found[3], port, bool(found[1])
+
+
+def broker_tls(mqtt: Mqtt) -> "ssl.SSLContext":
+    """It trusts ca_file alone, or else the system's authorities."""
+    import ssl
+
+    if not mqtt.ca_file:
+        return ssl.create_default_context()
+    try:
+        pem = read_text(Path(mqtt.ca_file), 1024 * 1024).encode("ascii", "ignore").decode()
+        return ssl.create_default_context(cadata=pem or "none")
+    except FileError as error:
+        raise ConfigError(f"mqtt.ca_file: {error}") from None
+    except (ssl.SSLError, ValueError):
+        raise ConfigError(
+            f"mqtt.ca_file: {mqtt.ca_file} holds no certificate. Give the authority's, as PEM."
+        ) from None
+
+
+def _checked_mqtt(mqtt: Mqtt, folder: Path) -> Mqtt:
+    mqtt = replace(_with_key(mqtt, "mqtt", folder), ca_file=_within(folder, mqtt.ca_file))
+    *_, secure = broker_address(mqtt)
+    if mqtt.username and not (mqtt.username.isprintable() and len(mqtt.username) <= 256):
+        raise ConfigError("mqtt.username: must be one line of at most 256 characters.")
+    if mqtt.ca_file:
+        if not secure:
+            raise ConfigError("mqtt.ca_file: mqtt:// uses no TLS. Write mqtts:// in base_url.")
+        broker_tls(mqtt)
+    return mqtt
 
 
 def _checked(config: Config, folder: Path) -> Config:
     split_address(config.server.listen)
+    if peers_listen := (config.peers.listen or "").strip():
+        split_address(peers_listen, "peers.listen")
     stt, tts = config.voice.stt, config.voice.tts
-    mqtt = config.mqtt and _with_key(config.mqtt, "mqtt", folder)
     portraits = _within(folder, config.screen.portraits)
     if portraits and not os.path.isdir(portraits):  # noqa: PTH112 (never raises)
         raise ConfigError(f"screen.portraits: {portraits} is no folder. Check the path.")
@@ -76,7 +122,7 @@ def _checked(config: Config, folder: Path) -> Config:
         search=config.search and _with_key(config.search, "search", folder),
         weather=config.weather and _with_key(config.weather, "weather", folder),
         mcp={name: _with_key(each, f"mcp.{name}", folder) for name, each in config.mcp.items()},
-        mqtt=mqtt and replace(mqtt, ca_file=_within(folder, mqtt.ca_file)),
+        mqtt=config.mqtt and _checked_mqtt(config.mqtt, folder),
     )
 
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import hashlib
+import itertools
 import logging
 import math
 import random
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from runtime.clock import Clock, nap
@@ -20,7 +22,7 @@ from runtime.peers.seed_id import SeedId, fingerprint
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE, LONGEST_PAUSE = 1.0, NOTED_EVERY
-RECEIPT_PAUSE = 5.0  # the least, once a letter has been handed on
+RECEIPT_PAUSE = 5.0  # for a receipt to come, before another way is tried
 
 Carrier = Callable[[Peer, bytes], Awaitable[bool]]
 
@@ -28,6 +30,10 @@ Carrier = Callable[[Peer, bytes], Awaitable[bool]]
 @dataclass
 class _Lane:
     stirred: asyncio.Event = field(default_factory=asyncio.Event)
+    answered: asyncio.Event = field(default_factory=asyncio.Event)  # `letter` has a receipt
+    letter: str | None = None  # the one in hand
+    errand: int = 0
+    carrier: Carrier | None = None  # the last that took one, which is tried first
     pause: float = FIRST_PAUSE
     busy: bool = False
     failing: bool = False
@@ -42,6 +48,11 @@ class Courier:
         self._lanes: dict[int, _Lane] = defaultdict(_Lane)
         self._due: set[int] = set()
         self._stirred = asyncio.Event()
+        self._errands = itertools.count(1)
+
+    def errand(self, peer: Peer) -> int:
+        """The same number for as long as one letter is tried with no word from the peer."""
+        return self._lanes[peer.id].errand
 
     def wake(self, peer: Peer) -> None:
         """There is something new to send."""
@@ -67,9 +78,13 @@ class Courier:
                         lanes.create_task(self._empty(number, lane))
 
     async def take_receipt(self, peer: Peer, receipt: Letter) -> None:
+        await self._heed(peer, lane := self._lanes[peer.id], receipt)
+        if receipt.about == lane.letter:
+            lane.answered.set()
+
+    async def _heed(self, peer: Peer, lane: _Lane, receipt: Letter) -> None:
         """`later` leaves the pause as it is."""
         assert receipt.about
-        lane = self._lanes[peer.id]
         lane.lead = receipt.sent - self._clock.uptime()
         if receipt.text == "expired" and lane.resealed != receipt.about:
             lane.resealed = receipt.about
@@ -92,6 +107,9 @@ class Courier:
                 waiting = Waiting(_id_of(change), "new_key", None, 0, lives, change.line)
                 signer = self._keys.all[change.new]
             if waiting:
+                if waiting.id != lane.letter or lane.answered.is_set():
+                    lane.letter, lane.errand = waiting.id, next(self._errands)
+                    lane.answered.clear()
                 handed_on = await self._hand_on(peer, self._sealed(waiting, signer, peer))
                 if lane.stirred.is_set():  # as a rule, by its receipt
                     continue
@@ -126,9 +144,13 @@ class Courier:
 
     async def _hand_on(self, peer: Peer, envelope: bytes) -> bool:
         lane, handed_on = self._lanes[peer.id], False
-        for carry in self.carriers:
-            if handed_on := await carry(peer, envelope):
-                break
+        for carry in sorted(self.carriers, key=lambda carry: carry != lane.carrier):
+            if await carry(peer, envelope):
+                lane.carrier, handed_on = carry, True
+                with suppress(TimeoutError):  # a carrier's word is not delivery
+                    async with asyncio.timeout(RECEIPT_PAUSE):
+                        await lane.answered.wait()
+                    break
         if lane.failing == handed_on:
             lane.failing = not handed_on
             state = "is in reach again" if handed_on else "is out of reach, and its mail waits"

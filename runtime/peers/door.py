@@ -12,7 +12,7 @@ from runtime.config.plan import Plan
 from runtime.errors import ConfigError, InroError
 from runtime.peers.cards import is_address
 from runtime.server.api import api
-from runtime.server.listeners import ANY, CABLE, HOTSPOT, _address_of
+from runtime.server.listeners import ANY, CABLE, HOTSPOT, address_of
 from runtime.server.serving import listen, serving
 
 ON_A_BOARD = f"{ANY}:8485"
@@ -58,7 +58,7 @@ class Door:
             if not is_address(url):
                 raise ConfigError('peers.url is no plain address. Write it as "http://host:8485".')
             return [url if url.endswith(PATH) else url + PATH]
-        with suppress(ConfigError):  # an address that is none is reported by `open`
+        if self._listen:
             host, port = split_address(self._listen)
             if port := self.port or port:
                 return self._urls(host, port)
@@ -79,7 +79,7 @@ class Door:
     def _urls(self, host: str, port: int) -> list[str]:
         hosts: list[str | None] = [f"[{host}]" if ":" in host else host]
         if host in (ANY, "::"):
-            found = (_address_of(name) for _, name in socket.if_nameindex())
+            found = (address_of(name) for _, name in socket.if_nameindex())
             present = [each for each in found if each not in (None, LOOPBACK, CABLE, HOTSPOT)]
             loopback = [] if self._is_board else [LOOPBACK if host == ANY else "[::1]"]
             hosts = [*loopback, f"{socket.gethostname()}.local", *present]

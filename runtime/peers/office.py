@@ -41,6 +41,7 @@ class Office:
     ) -> None:
         self.addresses: Callable[[], Sequence[str]] = tuple  # for its card
         self.on_mail: Callable[[], None] = lambda: None  # a peer's words are in the inbox
+        self.on_new_key: Callable[[], None] = lambda: None
         self.refused = Counter[str]()
         self._database, self._clock, self._inbox, self._config = database, clock, inbox, config
         limits, self._keys = config.peers, Keys(root)
@@ -72,6 +73,11 @@ class Office:
     def me(self) -> SeedId:
         return self._keys.me
 
+    @property
+    def keys(self) -> list[bytes]:
+        """All that mail may be addressed to, oldest first."""
+        return list(self._keys.all)
+
     def card(self) -> Card:
         name = " ".join(self._config.agent.name.split())[:NAME_CHARACTERS].strip()
         return Card(self.me.key, name, tuple(self.addresses())[:MOST_ADDRESSES])
@@ -80,6 +86,7 @@ class Office:
         """Each peer is told before it is sent anything else."""
         old = self.me
         await self._keys.change()
+        self.on_new_key()
         self.stir()
         return NewKey.between(old, self._keys.all[self._keys.after(old.key)[0]])
 

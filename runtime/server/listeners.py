@@ -57,7 +57,7 @@ class Listeners:
         except OSError:
             return False
         if host == HOTSPOT:
-            return self._hotspot_is_open() and _address_of(interface) == HOTSPOT
+            return self._hotspot_is_open() and address_of(interface) == HOTSPOT
         asked_for = self._usb or self._main_at in ((ANY, port), (CABLE, port))
         return asked_for and interface == CABLE_INTERFACE
 
@@ -71,7 +71,7 @@ class Listeners:
                 )
             return [_url(CABLE, ports)]
         if ports := self._ports(ANY):
-            found = (_address_of(name) for _, name in socket.if_nameindex())
+            found = (address_of(name) for _, name in socket.if_nameindex())
             hosts = [host for host in found if host not in (None, "127.0.0.1", CABLE, HOTSPOT)]
             return [_url(host, ports) for host in (f"{socket.gethostname()}.local", *hosts)]
         if self._main_at[0].startswith(("127.", "::", CABLE)):
@@ -121,7 +121,7 @@ def _arrived_on(connection: socket.socket) -> str:
     return socket.if_indextoname(struct.unpack_from("I", message, socket.CMSG_LEN(0))[0])
 
 
-def _address_of(interface: str) -> str | None:
+def address_of(interface: str) -> str | None:
     with suppress(OSError), socket.socket() as asker:
         answer = fcntl.ioctl(asker, _SIOCGIFADDR, struct.pack("40s", interface.encode()))
         return socket.inet_ntoa(answer[20:24])

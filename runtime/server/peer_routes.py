@@ -60,6 +60,7 @@ def routes(
     opened: Opener,
     toolbox: Toolbox | None = None,
     trouble: Callable[[], Awaitable[str | None]] | None = None,
+    broker: Callable[[], object] = lambda: None,
 ) -> list[BaseRoute]:
     """A command that serves these while the daemon is down has only the office."""
 
@@ -69,7 +70,7 @@ def routes(
         me = _identity(card) | {"card": card.line, "addresses": card.addresses}
         peers = [_described(peer, *standing.get(peer.id, (0, None))) for peer in office.book.all()]
         found = {"me": me, "peers": peers, "refused": dict(office.refused), "trouble": fault}
-        return json_response(found | more)
+        return json_response(found | {"broker": broker()} | more)
 
     async def list_peers(request: Request) -> Response:
         """This agent's card, its peers, and the envelopes that it has refused, by kind."""
@@ -143,5 +144,5 @@ def _described(peer: Peer, waiting: int, last_heard: float | None) -> dict[str, 
 
 def _check_tools(names: list[str], toolbox: Toolbox | None) -> None:
     """Only a running daemon knows which tools there are."""
-    plausible = (name for name in names if re.fullmatch(r"[\w-]{1,64}", name, re.ASCII))
+    plausible = [name for name in names if re.fullmatch(r"[\w-]{1,64}", name, re.ASCII)]
     check_grant(names, toolbox.tools if toolbox else plausible)

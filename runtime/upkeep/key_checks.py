@@ -67,7 +67,9 @@ async def check_keys(plan: Plan, http: httpx.AsyncClient) -> list[Finding]:
 
         found.append(await check_bot(config.telegram, http))
     if config.mqtt:
-        found.append(Finding("keys", "untested", "Not asked: mqtt."))
+        from runtime.upkeep.broker_check import check_broker
+
+        found.append(await check_broker(plan, PATIENCE))
     return found + tools
 
 

@@ -23,6 +23,7 @@ from runtime.tools.peers import peer_tools
 
 if TYPE_CHECKING:
     from runtime.app import App
+    from runtime.peers.broker import Broker
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ CARD_SECONDS = 60
 class Mail:
     def __init__(self, app: "App", office: Office, door: Door) -> None:
         self.office, self.door, self._app = office, door, app
+        self.broker: Broker | None = None
         self._names: list[str] = []  # of the peers, as the tools give them
         self._answerer: Answer | None = None
         self._running = self._had_peers = False
@@ -50,6 +52,10 @@ class Mail:
         office.addresses, office.on_mail = mail.door.addresses, mail._tap
         office.book.on_change.append(mail._book_changed)
         await office.open()
+        if app.config.mqtt:
+            from runtime.wiring.far import open_far
+
+            mail.broker = open_far(app, office)
         app.bus.listen(mail._follow)
         return mail
 
@@ -57,6 +63,8 @@ class Mail:
         network, office = self._app.network, self.office
 
         def try_again() -> None:
+            if self.broker:
+                self.broker.stir()
             if network.online:
                 office.stir()
 

@@ -79,6 +79,11 @@ class Peers:
         from runtime.server.peer_routes import routes
 
         async def trouble() -> str | None:
-            return await (await self._open_mail()).follow_book()
+            mail = await self._open_mail()
+            troubles = await mail.follow_book(), mail.broker.trouble if mail.broker else None
+            return " ".join(filter(None, troubles)) or None
 
-        return routes(self.office, self._app.mind.toolbox, trouble)
+        def broker() -> object:
+            return self._mail and self._mail.broker and self._mail.broker.report()
+
+        return routes(self.office, self._app.mind.toolbox, trouble, broker)

@@ -176,7 +176,7 @@ def test_the_commands_while_the_daemon_is_down(tmp_path):
     name = "Bo"
     for odd in ("..", "a/b?c#%2F", "card.svg", "伙伴"):
         run("Ana", "rename", name, name := odd)
-    assert "search, weather" in run("Ana", "grant", name, "weather,search")
+    assert "granted weather." in run("Ana", "grant", name, "weather, weather")
     assert "never granted" in run("Ana", "grant", name, "memory", status=2)
     changed = run("Bo", "new-key").splitlines()
     run("Ana", "add", changed[-1])

@@ -1,0 +1,56 @@
+"""The broker: far peers' mail, and Home Assistant. Imported only where [mqtt] is set."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from body.felt.senses import BodyFeeling
+from display.scene import Notice
+from runtime.felt.snapshot import Felt
+from runtime.peers.broker import Broker
+from runtime.peers.far import Far
+from runtime.peers.office import Office
+
+if TYPE_CHECKING:
+    from runtime.app import App
+
+
+def open_far(app: "App", office: Office) -> Broker:
+    """While the App opens, since what it keeps running starts only then."""
+    assert app.config.mqtt
+    broker = Far(office, app.config.mqtt, app.clock).broker
+    broker.online = lambda: app.network.online
+    app.keep("broker", broker.run)
+    if app.config.mqtt.home_assistant:
+        app.keep("Home Assistant", _open_home_assistant(app, broker, office.on_mail))
+    return broker
+
+
+def _open_home_assistant(
+    app: "App", broker: Broker, tap: Callable[[], None]
+) -> Callable[[], Awaitable[None]]:
+    from runtime.peers.home_assistant import NAME, HomeAssistant
+
+    home = HomeAssistant(
+        broker, app.config.agent.name, app.stores.database, app.agenda.inbox, app.clock
+    )
+    stage, show_felt, feel_body = app.stage, app.inner.on_change, app.body.care.on_feeling
+
+    def report() -> None:
+        home.show("posture", stage.scene.posture)
+        home.show("battery", stage.scene.marks.battery)
+
+    def felt(state: Felt) -> None:
+        show_felt(state)
+        report()
+
+    def sensed(feeling: BodyFeeling) -> None:
+        feel_body(feeling)
+        report()
+
+    def notify(text: str) -> None:
+        stage.notify(Notice(NAME, text))
+        tap()
+
+    app.inner.on_change, app.body.care.on_feeling, home.on_notification = felt, sensed, notify
+    broker.on_connect.append(report)
+    return home.run
