@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from starlette.applications import Starlette
+from starlette.convertors import IntegerConvertor, register_url_convertor
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -10,6 +11,13 @@ from starlette.routing import BaseRoute
 
 from runtime.errors import InroError
 from runtime.server.bodies import error_response
+
+
+class _Id(IntegerConvertor):
+    regex = "[0-9]{1,30}"  # int() raises on thousands of digits
+
+
+register_url_convertor("int", _Id())
 
 
 def api(routes: Sequence[BaseRoute]) -> Starlette:
@@ -23,7 +31,9 @@ async def _explain(request: Request, error: Exception) -> Response:
             return error_response(error.status, error.kind, str(error))
         case HTTPException():
             kind = error.detail.lower().replace(" ", "_")
-            return error_response(error.status_code, kind, f"{error.detail}. Check the route.")
+            response = error_response(error.status_code, kind, f"{error.detail}. Check the route.")
+            response.headers.update(error.headers or {})
+            return response
         case ClientDisconnect():
             return error_response(400, "invalid_input", "The request was cut off.")
     return error_response(

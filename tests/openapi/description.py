@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
+from starlette.convertors import IntegerConvertor
 from starlette.routing import Mount
 
 from runtime.server.guard import _OPEN
@@ -109,7 +110,7 @@ def _operation(route, method):
 def _parameters(route, handler):
     found = []
     for name, convertor in route.param_convertors.items():
-        whole = convertor.regex == "[0-9]+"
+        whole = isinstance(convertor, IntegerConvertor)
         schema = {"type": "integer", "minimum": 0} if whole else {"type": "string", "minLength": 1}
         found.append({"name": name, "in": "path", "required": True, "schema": schema})
     return found + [{"name": key, "in": "query", "schema": it} for key, it in handler.query.items()]

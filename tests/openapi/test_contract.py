@@ -27,8 +27,21 @@ LEFT_OUT = {
     "post_api_sim_(button|speak)": "holds a button for minutes; the menu can power off",
     "get_.*_events": "never ends",
 }
-# Or it would try, on a path that is in, the methods that are left out.
-ONLY_DESCRIBED_METHODS = "[phases.coverage]\nunexpected-methods = []\n"
+CONFIG = """
+[phases.coverage]
+unexpected-methods = []  # or it might try, on a path that is in, a method that is left out
+
+[dictionaries]  # things that exist, so that it gets past the first check
+conversations.values = ["main", 1, 99999999999999999999]
+files.values = ["system/owner.md", "notes/new.md"]
+needs.values = ["companionship"]
+
+[parameters]
+"path.id" = { dictionary = "conversations", probability = 0.6 }
+"path.need" = { dictionary = "needs", probability = 0.8 }
+"query.path" = { dictionary = "files", probability = 0.6 }
+"query.name" = { dictionary = "files", probability = 0.6 }
+"""
 CHECKS = (
     "not_a_server_error",
     "status_code_conformance",
@@ -43,7 +56,7 @@ def test_the_description_is_valid_openapi():
 
 @pytest.mark.timeout(600)
 def test_no_server_error_and_no_answer_outside_the_description(tmp_path):
-    (tmp_path / "schemathesis.toml").write_text(ONLY_DESCRIBED_METHODS)
+    (tmp_path / "schemathesis.toml").write_text(CONFIG)
     with FakeProvider() as provider, Daemon(tmp_path, settings(provider)) as daemon:
         daemon.say("Something to find.").raise_for_status()
         url = daemon.state.daemon_url()
@@ -64,4 +77,3 @@ def test_no_server_error_and_no_answer_outside_the_description(tmp_path):
         )
         assert done.returncode == 0, done.stdout + done.stderr + daemon.output[-5000:]
         assert "Traceback" not in daemon.output
-        print(done.stdout)
