@@ -45,7 +45,7 @@ class Dock:
             dont_extend_height=True,
             wrap_lines=True,
         )
-        prompt = self._rows(lambda: [Text("❯", "name")], width=2)
+        prompt = self._rows(lambda: [Text.assemble(("❯", "name"))], width=2)
         hints = ConditionalContainer(self._rows(lambda: [hint()], height=1), ~is_searching)
         beside = HSplit(
             [self._rows(self._status, height=3), VSplit([prompt, typing]), search, hints]

@@ -48,7 +48,10 @@ def _flat(image: Image.Image, inks: Inks) -> Image.Image:
     palette = Image.new("P", (1, 1))
     tones = (part for share in (0, 0.2, 0.55, 1) for part in mix(inks.skin, inks.feature, share))
     palette.putpalette([*tones, *inks.lacquer, *inks.blush])
-    return image.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
+    flat = image.quantize(palette=palette, dither=Image.Dither.NONE)
+    edge = mix(inks.lacquer_rim, inks.feature, 0.45)  # in place of greys, which look like smudges
+    flat.putpalette([*inks.skin, *inks.skin, *edge, *inks.feature, *inks.lacquer, *inks.blush])
+    return flat.convert("RGB")
 
 
 def _half_block(picture: Image.Image, x: int, y: int) -> tuple[str, str]:
