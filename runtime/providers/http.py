@@ -2,13 +2,17 @@
 
 import asyncio
 import ipaddress
+import re
 import ssl
+import zlib
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 CONNECT_TIMEOUT = 10.0
+UNPACKED_BYTES = 64 * 1024  # at a time
 _UNLESS_IDLE = "inro.unless_idle"
 # Fifty conversations at once each hold a stream, and their background positions hold more.
 # Owners talk minutes apart, but a home router forgets a quiet connection before long.
@@ -20,7 +24,7 @@ def make_client() -> httpx.AsyncClient:
     return httpx.AsyncClient(
         transport=_Routes(),
         timeout=httpx.Timeout(60, connect=CONNECT_TIMEOUT),
-        headers={"user-agent": "inro"},
+        headers={"user-agent": "inro", "accept-encoding": "gzip"},
         trust_env=False,
     )
 
@@ -49,6 +53,27 @@ async def read_capped(response: httpx.Response, limit: int) -> bytes:
     return bytes(body[:limit])
 
 
+class _Unpacked(httpx.AsyncByteStream):
+    """httpx would unpack each read whole, and layer after layer, before any limit saw it."""
+
+    def __init__(self, packed: httpx.AsyncByteStream) -> None:
+        self._packed = packed
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        unpacker = zlib.decompressobj(wbits=47)  # 47: with gzip's header or zlib's
+        try:
+            async for packed in self._packed:
+                while not unpacker.eof and (piece := unpacker.decompress(packed, UNPACKED_BYTES)):
+                    yield piece
+                    packed = unpacker.unconsumed_tail
+                    await asyncio.sleep(0)  # or no timeout could end a flood
+        except zlib.error as error:
+            raise httpx.DecodingError(str(error)) from None
+
+    async def aclose(self) -> None:
+        await self._packed.aclose()
+
+
 class _Routes(httpx.AsyncBaseTransport):
     """A pool for each scheme and proxy, made on first use: CA certificates are slow to load."""
 
@@ -66,7 +91,11 @@ class _Routes(httpx.AsyncBaseTransport):
         pool = self._pools[route]
         if (enough := request.extensions.get(_UNLESS_IDLE)) and _idle(pool, request.url) >= enough:
             return httpx.Response(204)
-        return await pool.handle_async_request(request)
+        response = await pool.handle_async_request(request)
+        if re.search("gzip|deflate", response.headers.pop("content-encoding", "").lower()):
+            assert isinstance(response.stream, httpx.AsyncByteStream)
+            response.stream = _Unpacked(response.stream)
+        return response
 
     async def aclose(self) -> None:
         for pool in self._pools.values():

@@ -20,6 +20,10 @@ Delta = TextDelta | ReasoningDelta
 
 # A server that ignores the output limit is stopped at this many pieces past it.
 SPARE_PIECES = 20_000
+# Names, ids and signatures are kept too, so the events are also bounded together.
+MAX_STREAM_BYTES = 3 * MAX_EVENT_BYTES
+FRAMING_BYTES = 512  # allowed around each piece
+MAX_EVENT_VALUES = 500_000  # each takes about 70 bytes once parsed, however short it was
 # What reading JSON of the wrong shape raises.
 MALFORMED = (
     AttributeError,
@@ -56,7 +60,7 @@ class Reader(ABC):
         self.provider_finish: str | None = None
         self.usage: Usage | None = None
         self._parts: dict[tuple[type, Hashable], Part] = {}
-        self._size = 0
+        self._size = self._surplus = 0
         self._events = EventSplitter()
         self._tags = ThinkTags()
         self._text_key: Hashable = None
@@ -153,6 +157,7 @@ class Reader(ABC):
         if data == b"[DONE]":
             self.on_done_marker()
             return
+        self._weigh(data)
         event = msgspec.json.decode(data.decode(errors="replace"))
         if isinstance(event, list):
             event = event[0]  # Gemini wraps its errors
@@ -163,6 +168,13 @@ class Reader(ABC):
             self.done = True
         else:
             yield from self.on_event(event)
+
+    def _weigh(self, event: bytes) -> None:
+        self._surplus += max(0, len(event) - FRAMING_BYTES)
+        if self._surplus > MAX_STREAM_BYTES:
+            raise OversizeError("the reply ran far past its output limit")
+        if len(event) > MAX_EVENT_VALUES and sum(map(event.count, b",[{")) > MAX_EVENT_VALUES:
+            raise OversizeError(f"one event is past the limit of {MAX_EVENT_VALUES} values")
 
     def _arguments(self, call: Part, last: bool) -> Json | None:
         text = call.text.strip()

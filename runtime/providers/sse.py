@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from runtime.errors import ServiceError
 
 MAX_EVENT_BYTES = 8 * 1024 * 1024
+_FRAMING = len(b"data: \r\n")
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -36,7 +37,7 @@ class EventSplitter:
                 self._line += piece
                 if piece[-1] in b"\r\n":
                     yield from self._end_line()
-        self._check_size()
+        _check_size(len(self._line) + len(self._data) - _FRAMING)
 
     def end(self) -> Iterator[bytes]:
         """Some servers leave out the last blank line."""
@@ -44,15 +45,17 @@ class EventSplitter:
         yield from self._end_line()
 
     def _end_line(self) -> Iterator[bytes]:
-        self._check_size()
+        _check_size(len(self._line) + len(self._data) - _FRAMING)
         line, self._line = self._line.rstrip(b"\r\n"), bytearray()
         if line.startswith(b"data:"):
             self._data += line[5:] + b"\n"
         elif not line:
             data, self._data = self._data.strip(), bytearray()
+            _check_size(len(data))
             if data:
                 yield bytes(data)
 
-    def _check_size(self) -> None:
-        if len(self._line) + len(self._data) > MAX_EVENT_BYTES:
-            raise OversizeError("one event is larger than the limit of 8 MB")
+
+def _check_size(size: int) -> None:
+    if size > MAX_EVENT_BYTES:
+        raise OversizeError("one event is larger than the limit of 8 MB")

@@ -6,6 +6,7 @@ from typing import Literal
 from runtime.providers.types import ReasoningDelta, TextDelta
 
 _OPEN, _CLOSE = "<think>", "</think>"
+LEADING_SPACE = 256  # characters kept before a reply. It is read again with each piece.
 
 
 class ThinkTags:
@@ -43,7 +44,8 @@ class ThinkTags:
         if bare.startswith(_OPEN):
             self._state = "thinking"
             return bare.removeprefix(_OPEN)
-        kept = text if self._state == "start" else bare
+        space = text[: len(text) - len(bare)] if self._state == "start" else ""
+        kept = space[:LEADING_SPACE] + bare
         if _OPEN.startswith(bare):
             self._held = kept
             return ""

@@ -1,3 +1,4 @@
+import gzip
 from itertools import pairwise
 
 import pytest
@@ -5,11 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.errors import ServiceError
+from runtime.providers.http import UNPACKED_BYTES
 from runtime.providers.openai_chat import Reader
 from runtime.providers.sse import MAX_EVENT_BYTES, EventSplitter
-from runtime.providers.think_tags import ThinkTags
+from runtime.providers.think_tags import LEADING_SPACE, ThinkTags
 from runtime.providers.types import ReasoningDelta
 from tests.runtime.providers.asking import spoken
+from tests.support.fake_provider import raw
 
 cuts = st.lists(st.integers(0, 80))
 
@@ -67,3 +70,39 @@ def test_r3_tags_split_anywhere(text, thought, said, at):
     deltas += tags.flush()
     assert spoken(deltas) == said
     assert "".join(delta.text for delta in deltas if isinstance(delta, ReasoningDelta)) == thought
+
+
+@pytest.mark.parametrize("end", [b"\n\n", b"\r\n\r\n"])
+def test_the_limit_is_on_an_events_data_alone(end):
+    most = b"x" * MAX_EVENT_BYTES
+    assert list(EventSplitter().feed(b"data: " + most + end)) == [most]
+    with pytest.raises(ServiceError, match="8 MB"):
+        list(EventSplitter().feed(b"data:x" + most + end))
+
+
+def test_what_is_kept_beside_the_text_is_bounded_too():
+    reader, event = Reader(100), b'data: {"choices": [{"delta": {"tool_calls": [%s]}}]}\n\n'
+    with pytest.raises(ServiceError, match="output limit"):
+        for index in range(30):
+            list(reader.feed(event % b'{"index": %d, "id": "%s"}' % (index, b"x" * 2**20)))
+
+
+def test_an_event_that_would_swell_once_parsed_is_refused():
+    with pytest.raises(ServiceError, match="values"):
+        list(Reader(100).feed(b'data: {"x": [%s0]}\n\n' % (b"[]," * 300_000)))
+
+
+def test_endless_space_before_a_reply_is_not_held():
+    tags = ThinkTags()
+    deltas = [delta for piece in ["\n" * 100] * 100 + ["Hi"] for delta in tags.feed(piece)]
+    assert spoken(deltas) == "\n" * LEADING_SPACE + "Hi"
+
+
+async def test_a_compressed_reply_is_unpacked_once_and_a_little_at_a_time(fake, http):
+    packed = gzip.compress(whole := bytes(10 * UNPACKED_BYTES))
+    fake.pages["/v1/once"] = raw(packed, {"Content-Encoding": "gzip"})
+    fake.pages["/v1/twice"] = raw(gzip.compress(packed), {"Content-Encoding": "gzip, gzip"})
+    async with http.stream("GET", f"{fake.url}/once") as response:
+        chunks = [chunk async for chunk in response.aiter_bytes()]
+    assert b"".join(chunks) == whole and max(map(len, chunks)) == UNPACKED_BYTES
+    assert (await http.get(f"{fake.url}/twice")).content == packed
