@@ -1,6 +1,7 @@
 """Take in a picture: check that it is one, and bring it to a size that every provider accepts."""
 
 import io
+import threading
 
 import PIL.Image
 import PIL.ImageOps
@@ -9,11 +10,13 @@ from runtime.conversation.blocks import Image
 from runtime.errors import InvalidInputError, TooLargeError
 from runtime.limits import IMAGE_BYTES
 
-MAX_DECODED_PIXELS = 16_000_000  # 64 MB while it is scaled
+MAX_DECODED_PIXELS = 16_000_000  # up to 128 MB while it is scaled
+MAX_WEBP_PIXELS = 8_000_000  # its decoder holds twice as many copies
 LONGEST_SIDE = 1568  # providers scale larger ones down themselves
 KEPT_BYTES = 1024 * 1024  # it is sent again with every request
 
-_TOO_MANY_PIXELS = "The image has more than 16 million pixels. Scale it down."
+_TOO_MANY_PIXELS = "The image has more than 16 million pixels (8 as WebP). Scale it down."
+_one_at_a_time = threading.Lock()
 
 
 def take_image(data: bytes) -> Image:
@@ -21,12 +24,12 @@ def take_image(data: bytes) -> Image:
     if len(data) > IMAGE_BYTES:
         raise TooLargeError("The image is larger than 10 MB. Send a smaller one.")
     try:
-        with PIL.Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "GIF", "WEBP")) as picture:
+        with (
+            _one_at_a_time,
+            PIL.Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "GIF", "WEBP")) as picture,
+        ):
             small = max(picture.size) <= LONGEST_SIDE and len(data) <= KEPT_BYTES
-            scale = min(1.0, LONGEST_SIDE / max(picture.size))
-            picture.draft("RGB", (int(picture.width * scale) + 1, int(picture.height * scale) + 1))
-            if picture.width * picture.height > MAX_DECODED_PIXELS:
-                raise TooLargeError(_TOO_MANY_PIXELS)
+            _prepare(picture)
             picture.load()  # a broken picture in the history would fail every later request
             if small and picture.format in ("JPEG", "PNG") and not picture.getexif():
                 return Image(f"image/{picture.format.lower()}", data)
@@ -35,6 +38,15 @@ def take_image(data: bytes) -> Image:
         raise TooLargeError(_TOO_MANY_PIXELS) from None
     except (OSError, ValueError, SyntaxError):
         raise InvalidInputError("That is not a whole JPEG, PNG, GIF or WebP image.") from None
+
+
+def _prepare(picture: PIL.Image.Image) -> None:
+    """A JPEG can be decoded small, but a progressive one is held whole all the same."""
+    whole, scale = picture.width * picture.height, min(1.0, LONGEST_SIDE / max(picture.size))
+    picture.draft("RGB", (int(picture.width * scale) + 1, int(picture.height * scale) + 1))
+    held = whole if picture.info.get("progressive") else picture.width * picture.height
+    if held > (MAX_WEBP_PIXELS if picture.format == "WEBP" else MAX_DECODED_PIXELS):
+        raise TooLargeError(_TOO_MANY_PIXELS)
 
 
 def _redrawn(picture: PIL.Image.Image) -> Image:
