@@ -68,6 +68,8 @@ def parse_toml(text: str, shape: type[T], source: Path | str) -> T:
         raise FileError(source, fault.problem, fault.key) from None
     except (msgspec.ValidationError, RecursionError) as error:
         raise FileError(source, str(error)) from None
+    except ValueError:  # Python's own limit on digits
+        raise FileError(source, "has a number that is far too long. Put it in quotes.") from None
 
 
 def _syntax_error(source: Path | str, text: str, error: tomli.TOMLDecodeError) -> FileError:

@@ -58,10 +58,10 @@ def read_form(text: str) -> Form:
 
 
 def _read_line(form: Form, number: int, line: str) -> None:
-    found = re.fullmatch(r"([\w -]+?)\s*=\s*(.*)", line)
+    found = re.fullmatch(r"([\w -]++)\s*+=\s*(.*)", line)
     if not found:
         raise InvalidInputError(': write name = "value" on one line, or start a note with #.')
-    spelled = re.sub(r"[ -]+", "_", found[1].lower()).replace("wi_fi", "wifi")
+    spelled = re.sub(r"[ -]+", "_", found[1].rstrip().lower()).replace("wi_fi", "wifi")
     stem, which = re.findall(r"^(.*?)(?:_?(\d{1,2}))?$", spelled)[0]
     stem = _OTHER_NAMES.get(stem, stem)
     if stem not in KEYS or (which and stem not in KEYS[:3]):
@@ -163,7 +163,7 @@ def _read_sections(form: Form, text: str) -> None:
 
     try:
         tomli.loads(text)
-    except (tomli.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         text = text.translate(_STRAIGHT)
     try:
         parse_toml(text, Config, "below")

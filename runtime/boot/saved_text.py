@@ -4,7 +4,7 @@ import re
 
 from device.ownerfile import decode
 
-_RTF = re.compile(r"\\'([0-9a-f]{2})|\\([a-zA-Z]+)(-?\d+)? ?|\\(.)|(.)", re.DOTALL)
+_RTF = re.compile(r"\\'([0-9a-f]{2})|\\([a-zA-Z]+)(-?\d{1,10})? ?|\\(.)|(.)", re.DOTALL)
 _NOT_TEXT = {"fonttbl", "colortbl", "stylesheet", "info", "pict", "*"}
 _SIGNS = {
     "par": "\n",

@@ -15,7 +15,7 @@ FOUND_INSIDE_WORDS = 6  # letters. A shorter matter is a word of its own: Ana is
 
 _CODECS = ("utf-8", "latin-1")
 _NO_TITLE = r"(?<!\b(?:Dr|Mr|Ms|St|Sr))(?<!\b(?:Mrs|Dra|Sra))(?<!\bProf)"
-_SENTENCE = re.compile(rf"[^\n]*?(?:{_NO_TITLE}[.!?]+[\"'”)]*[ \t]+|[。！？]+|\n|\Z)")
+_SENTENCE = re.compile(rf"[^\n]*?(?:{_NO_TITLE}[.!?][\"'”)]*[ \t]+|[。！？]+|\n|\Z)")
 _LEAD = re.compile(r"\s*(?:[-*+>#]+ +|\d+\. +|[a-z_]+: +)?")  # of a list item, heading or YAML key
 
 

@@ -88,3 +88,10 @@ def test_a_fault_names_its_line_and_cause_and_no_secret(line, cause):
     assert fault.startswith("line 2")
     assert cause in fault
     assert "hunter" not in fault
+
+
+@pytest.mark.parametrize(
+    "line", ["a" + " " * 250_000 + "a", "[wifi]\ncountry = " + "9" * 5000], ids=["spaces", "digits"]
+)
+def test_a_long_run_of_one_character_is_one_fault(line):
+    assert len(read_form(line).faults) == 1

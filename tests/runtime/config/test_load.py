@@ -121,3 +121,9 @@ def test_the_embedded_default_fills_in_only_what_has_no_service(plan, monkeypatc
     assert plan('[positions.primary]\nfallback = [{provider = "local"}]').embedded >= {"chat"}
     monkeypatch.setattr("runtime.config.plan.installed", lambda: False)
     assert plan("").embedded == set()
+
+
+@pytest.mark.parametrize("start", ["9", "0x"])
+def test_a_number_too_long_for_python_is_explained(plan, start):
+    with pytest.raises(ConfigError, match="far too long"):
+        plan(f"[local]\nenabled = {start}{'9' * 5000}")

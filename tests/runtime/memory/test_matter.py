@@ -44,3 +44,8 @@ def test_other_encodings_are_searched_and_noise_is_not_taken_for_a_short_name():
 def test_a_matter_that_names_nothing_is_refused(matter):
     with pytest.raises(InvalidInputError, match="2 to 200"):
         Matter(matter)
+
+
+def test_a_long_run_of_dots_is_passed_over():
+    dots = "." * 300_000  # minutes of work, if each dot began a new search
+    assert Matter("Ana").out_of(f"Ana. {dots}x") == f"(forgotten) {dots}x"
