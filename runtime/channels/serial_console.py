@@ -59,6 +59,8 @@ class SerialConsole:
     def _receive(self, data: bytes) -> None:
         for character in self._decoder.decode(data):
             previous, self._previous = self._previous, character
+            if character < " ":  # no part of a sequence, so Enter works after a stray Esc
+                self._escape = ""
             if self._escape or character == "\x1b":  # arrow keys and the like
                 self._escape += character
                 if _ESCAPE.fullmatch(self._escape) or len(self._escape) > 16:
@@ -67,7 +69,7 @@ class SerialConsole:
                 self._key(character)
 
     def _key(self, key: str) -> None:
-        now, busy = time.monotonic(), self._work and not self._work.done()
+        now, busy = time.monotonic(), self._work is not None
         if now >= self._unlocked_until:
             if key in "\r\n" and not busy and now >= self._quiet_until:
                 self._start(self._unlock)
@@ -116,7 +118,7 @@ class SerialConsole:
         self._work.add_done_callback(self._catch_up)
 
     def _catch_up(self, _: object) -> None:
-        ahead, self._ahead = self._ahead, []
+        ahead, self._ahead, self._work = self._ahead, [], None
         if time.monotonic() < self._unlocked_until:
             for key in ahead:
                 self._key(key)

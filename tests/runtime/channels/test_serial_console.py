@@ -76,7 +76,7 @@ async def test_it_talks_in_the_main_conversation_and_ctrl_c_cancels(console, pro
     terminal.type("Grüßx\x7fe\x1b[A\r")
     assert "\x1b" not in await terminal.shows("Olá\r\n[2Jyou\r\n> ")
     assert (await inro.history())[0]["blocks"][-1]["text"] == "Grüße"
-    terminal.type("Go on\n")
+    terminal.type("Go on\x1b\n")  # a stray Esc must not swallow Enter
     await terminal.shows("And on")
     terminal.type("\x03")
     await terminal.shows("> ")
