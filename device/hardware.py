@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Hardware", "I2cBus", "LinuxHardware", "PartMissingError", "SpiBus", "claim"]
 
+CARD_IMAGE = Path("/usr/lib/inro/card")  # only the card image has it
+
 
 class Hardware(Protocol):
     @property
@@ -101,6 +103,8 @@ class LinuxHardware:
             fix += " /boot/firmware/config.txt"
             fix += ", load the i2c-dev module" if bus == "i2c" else ""
             fix += " and reboot."
+            if CARD_IMAGE.exists():  # its kernel takes overlays of our own, and no dtparam
+                fix = "Name this board in inro.toml or on the setup page, and reboot."
             if isinstance(error, PermissionError):
                 fix = f'Add this account to the group "{bus}".'
             raise PartMissingError(f"{node} cannot be opened: {error.strerror}. {fix}") from error

@@ -1,10 +1,14 @@
 """The release that is running."""
 
+import re
 import sys
 from pathlib import Path
 
 
 def version() -> str:
-    """From the name of its metadata's folder: importlib.metadata would cost the daemon memory."""
-    found = (each for folder in sys.path for each in Path(folder).glob("inro-*.dist-info"))
-    return next((each.stem.removeprefix("inro-") for each in found), "(not installed)")
+    """Read by hand: importlib.metadata would cost the daemon memory."""
+    for folder in sys.path:
+        for metadata in Path(folder).glob("inro-*.dist-info/METADATA"):
+            if found := re.search(rb"(?m)^Version: (\S+)", metadata.read_bytes()):
+                return found[1].decode()
+    return "(not installed)"

@@ -103,3 +103,9 @@ def test_i2c_faults(hardware, i2c_kernel):
     hardware.close()
     with pytest.raises(OSError, match="I2C1 is closed"):
         bus.read_byte(0x3C)
+
+
+def test_on_the_card_image_a_missing_bus_is_mended_by_naming_the_board(tmp_path, monkeypatch):
+    monkeypatch.setattr("device.hardware.CARD_IMAGE", tmp_path)
+    with pytest.raises(PartMissingError, match=r"Name this board in inro\.toml"):
+        LinuxHardware(shipped("reference"), tmp_path).spi(0, 0, 1)
