@@ -16,6 +16,9 @@ from runtime.state import State
 @places_options
 def run(board: str | None, open_browser: bool, verbose: bool) -> None:
     """Run the daemon. The first start creates the state folder."""
+    from runtime.deferred import defer_imports
+
+    defer_imports()
     from runtime import lifecycle
 
     lifecycle.run(places(), board, open_browser=open_browser, verbose=verbose)

@@ -3,60 +3,63 @@
 import io
 import os
 import sys
+from functools import cached_property
+from importlib import import_module
+from typing import Any
 
 import click
 
-from runtime.cli import (
-    access,
-    agents,
-    completion,
-    daemon,
-    doctor,
-    keeping,
-    memory,
-    past,
-    peers,
-    reports,
-    setup,
-    talking,
-    telegram,
-    wifi,
-)
 from runtime.cli.common import places_options
+from runtime.cli.daemon import run
 from runtime.errors import InroError
 from runtime.terminal import printable
 
+MODULES = (
+    "daemon",
+    "talking",
+    "reports",
+    "memory",
+    "past",
+    "setup",
+    "wifi",
+    "access",
+    "doctor",
+    "keeping",
+    "telegram",
+    "peers",
+    "agents",
+    "completion",
+)
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+
+class _Commands(click.Group):
+    """`inro run` imports no other command, since the daemon would keep them all its life."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        del self.commands
+
+    @cached_property
+    def commands(self) -> dict[str, click.Command]:  # type: ignore[override]
+        modules = (import_module(f"runtime.cli.{name}") for name in MODULES)
+        return {command.name: command for module in modules for command in module.COMMANDS}
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return run if cmd_name == run.name else super().get_command(ctx, cmd_name)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="inro")
 @places_options
 def inro() -> None:
     """A pocket companion with a face, a voice and a memory that you can read."""
 
 
-for module in (
-    daemon,
-    talking,
-    reports,
-    memory,
-    past,
-    setup,
-    wifi,
-    access,
-    doctor,
-    keeping,
-    telegram,
-    peers,
-    agents,
-    completion,
-):
-    for command in module.COMMANDS:
-        inro.add_command(command)
-
-
 def main() -> None:
     # httpx would import rich and pygments for a command line of its own.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # starlette would import a parser for forms, which no route takes.
+    for unwanted in ("httpx._main", "python_multipart", "multipart"):
+        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
     os.umask(0o027)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that is not UTF-8
