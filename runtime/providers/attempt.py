@@ -31,7 +31,10 @@ class Attempt:
         self._http, self._target, self._endpoint = http, target, target.endpoint
         adapter = import_module(f"runtime.providers.{self._endpoint.protocol.replace('-', '_')}")
         self._url = self._endpoint.base_url + adapter.PATH
-        self._body = msgspec.json.encode(adapter.body(eased(target, request), request))
+        body = adapter.body(eased(target, request), request)
+        # The history goes last, so that each request begins with the bytes of the one before.
+        body |= {key: body.pop(key) for key in ("messages", "input") if key in body}
+        self._body = msgspec.json.encode(body)
         self._reader: Reader = adapter.Reader(request.max_output)
         self._began = time.monotonic()
         self._patience = self._endpoint.first_token_timeout
