@@ -1,8 +1,9 @@
 """10,000 envelopes among 200 peers through Mosquitto, with TLS and the manual's config.
 
 Each peer is the product's Office with a database of its own, and all share this one process. Each
-sends 10 letters of 1 KB to each of the next 5 in a ring. The clock runs from the first `send` to
-the last receipt. The hourly limit is lifted. Losses and doubles are counted in the inboxes.
+sends 10 letters of 1 KB to each of the next 5 in a ring, in turn, so about 200 are on their way at
+once. The clock runs from the first `send` to the last receipt. The hourly limit is lifted. Losses
+and doubles are counted in the inboxes.
 """
 
 import asyncio
@@ -50,8 +51,8 @@ class Simulated:
             peer = self.office.book.named(other.name)
             for text in self.letters_to(other):
                 await self.office.send(peer, "reach", text)
-        while await self.office.outbox.counts():
-            await asyncio.sleep(1)
+            while await self.office.outbox.counts():
+                await asyncio.sleep(1)
 
 
 async def run(folder):
