@@ -74,16 +74,17 @@ class WavReader:
     def feed(self, data: bytes) -> Sound | None:
         """The whole samples that `data` completes, or None while still in the header."""
         if self._left is None:
-            self._head += data
-            data = self._read_header()
+            earlier = len(self._head)
+            self._head += data[: 2 * MAX_HEADER_BYTES]  # a long file is not copied for its header
+            data = data[self._read_header() - earlier :]
         if self._left is None or self._samples is None:
             return None
         data = data[: self._left]
         self._left -= len(data)
         return self._samples.feed(data)
 
-    def _read_header(self) -> bytes:
-        """Walk the chunks that have arrived, and return whatever follows the header."""
+    def _read_header(self) -> int:
+        """Walk the chunks that have arrived, and return how many bytes are header."""
         head = self._head
         if len(head) >= 12 and (not head.startswith((b"RIFF", b"RF64")) or head[8:12] != b"WAVE"):
             raise _refusal("is not a WAV file")
@@ -93,7 +94,7 @@ class WavReader:
                 if self._samples is None:
                     raise _refusal("has no format chunk before its samples")
                 self._left, self._head = length or 0xFFFFFFFF, bytearray()
-                return bytes(memoryview(head)[start:])
+                return start
             if start + length > MAX_HEADER_BYTES:
                 raise _refusal("has over 1 MB of header before its samples")
             if start + length > len(head):
@@ -101,7 +102,7 @@ class WavReader:
             if name == b"fmt ":
                 self._samples = _read_format(head[start : start + length])
             self._next_chunk = start + length + length % 2
-        return b""
+        return len(head)
 
 
 def _read_format(chunk: bytearray) -> PcmReader:
