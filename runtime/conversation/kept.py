@@ -9,7 +9,7 @@ from runtime import events
 from runtime.conversation.blocks import Message, Note
 from runtime.conversation.conversations import Conversations
 from runtime.conversation.mind import Incoming
-from runtime.conversation.store import MAIN, ConversationStore
+from runtime.conversation.store import MAIN, ConversationStore, keep
 from runtime.conversation.turn import INTERRUPTED
 from runtime.database import Database
 from runtime.errors import BusyError
@@ -102,7 +102,7 @@ class Kept:
         stored = next(each.id for each in conversation.messages if each.blocks == message.blocks)
         assert stored is not None
         self._waiting[stored] = name
-        await self._database.query("REPLACE INTO kept VALUES (?)", stored)
+        await self._database.run(lambda db: keep(db, stored))
 
     def announce(self) -> None:
         self._changed.set()
@@ -173,7 +173,6 @@ class Kept:
             case events.TurnEnded(kept=int(message)):
                 self._waiting[message] = event.conversation
                 self._returned.clear()
-                self._tasks.spawn(self._database.query("REPLACE INTO kept VALUES (?)", message))
                 self.announce()
             case events.TurnEnded(outcome="completed") | events.StartedAfresh():
                 if ids := self._ids(event.conversation):

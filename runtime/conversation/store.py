@@ -85,7 +85,7 @@ class ConversationStore:
                 along(db)
             return [_insert(db, name, replace(message, time=now)) for message in fresh]
 
-        if fresh:
+        if fresh or along:
             conversation.messages = stored + await self._database.run(write)
             conversation.arrivals, conversation.along = [], None
 
@@ -149,6 +149,11 @@ class ConversationStore:
             return kept if renamed.rowcount else None
 
         return await self._database.run(rename)
+
+
+def keep(db: sqlite3.Connection, message: int) -> None:
+    """Mark a message as waiting for the network, inside the caller's transaction."""
+    db.execute("REPLACE INTO kept VALUES (?)", (message,))
 
 
 def leave_note(db: sqlite3.Connection, name: str, text: str) -> None:

@@ -17,7 +17,7 @@ from runtime.conversation.mind import Incoming, Mind, RoomMaker
 from runtime.conversation.prefix import without_reasoning
 from runtime.conversation.projection import project
 from runtime.conversation.silence import is_silence
-from runtime.conversation.store import Conversation
+from runtime.conversation.store import Conversation, keep
 from runtime.conversation.tally import Tally
 from runtime.errors import InroError, ServiceError, StorageError, TooLargeError
 from runtime.providers.types import Model, ReasoningDelta, Reply, Request, TextDelta, Usage
@@ -115,15 +115,19 @@ class Turn:
         except Exception:
             log.exception("A turn failed")
             failure = events.Failure.of(InroError(InroError.in_general))
-        with suppress(StorageError):  # the next turn closes the open calls
-            await self._bill()
-            if not self._certain.is_set():
-                return events.TurnEnded(self._name, outcome, "")
-            if outcome != "completed":
-                await self._record_early_end(failure)
-        self._tally.write(outcome, self._label, failure)
-        if failure and failure.kind == "offline" and self._message_id and not self._streaming:
+        if failure and failure.kind == "offline" and not self._streaming:
             kept = self._message_id
+        if outcome != "completed":
+            winding_up = asyncio.create_task(self._wind_up(failure, kept))
+            try:
+                await asyncio.shield(winding_up)
+            except asyncio.CancelledError:  # one that comes while a failure is being recorded
+                await winding_up
+                outcome, failure = "cancelled", None
+        if not self._certain.is_set():
+            return events.TurnEnded(self._name, outcome, "")
+        self._tally.write(outcome, self._label, failure)
+        if failure and kept:
             message, spoken = f"{failure.message} {KEPT}", f"{failure.spoken} {_(KEPT)}"
             failure = replace(failure, message=message, spoken=spoken)
         return events.TurnEnded(
@@ -282,7 +286,13 @@ class Turn:
         self._said.append(text)
         self._emit(events.Said(self._name, text))
 
-    async def _record_early_end(self, failure: events.Failure | None) -> None:
+    async def _wind_up(self, failure: events.Failure | None, kept: int | None) -> None:
+        with suppress(StorageError):  # the next turn closes the open calls
+            await self._bill()
+            if self._certain.is_set():
+                await self._record_early_end(failure, kept)
+
+    async def _record_early_end(self, failure: events.Failure | None, kept: int | None) -> None:
         # Read afresh: a write that was under way at the cancel has still happened.
         self._conversation = await self._mind.store.load(self._name)
         closing = []
@@ -294,6 +304,8 @@ class Turn:
         elif self._message_id and failure and fragment:
             closing.append(Message("user", (Note(f"Your reply broke off: {failure.kind}."),)))
         self._tell = []
+        if kept:  # on the card before the owner is promised an answer
+            self._conversation.along = lambda db: keep(db, kept)
         await self._store(*closing)
 
     async def _store(self, *messages: Message) -> None:

@@ -1,9 +1,13 @@
 import asyncio
 import json
+import sqlite3
 import threading
+from contextlib import closing
 
 from runtime import events
 from runtime.conversation.kept import AnsweredLate
+from runtime.conversation.mind import Incoming
+from runtime.conversation.turn import Turn
 from tests.support.daemon import MAIN, running, settings
 from tests.support.fake_provider import call, fail, say
 from tests.support.inner_life import SetClock
@@ -35,6 +39,36 @@ async def test_kept_messages_are_answered_together_once_by_a_tap(tmp_path, provi
     async with running(tmp_path, config, clock) as inro:
         assert inro.app.kept.count == 0
     assert len(provider.requests) == 1
+
+
+async def test_a_message_is_kept_on_the_card_before_that_is_promised(inro):
+    on_the_card = []
+
+    def look(event):
+        if isinstance(event, events.TurnEnded):
+            with closing(sqlite3.connect(inro.app.state.root / "inro.db")) as db:
+                on_the_card.append((event.kept, db.execute("SELECT * FROM kept").fetchall()))
+
+    inro.app.bus.listen(look)
+    await inro.world(online=False)
+    await inro.say("Still there?")
+    assert on_the_card == [(1, [(1,)])]
+
+
+async def test_a_cancel_while_a_failure_is_recorded_still_ends_the_turn(inro, monkeypatch):
+    record = Turn._record_early_end
+
+    async def cancelled_meanwhile(*arguments):
+        inro.app.tasks.spawn(inro.app.conversations.cancel("main"))
+        for _ in range(10):  # trips round the loop, in which the cancel lands
+            await asyncio.sleep(0)
+        await record(*arguments)
+
+    monkeypatch.setattr(Turn, "_record_early_end", cancelled_meanwhile)
+    await inro.world(online=False)
+    turn = await inro.app.conversations.start("main", Incoming("Hello"))
+    assert (await turn.ended()).outcome == "cancelled"
+    assert inro.seen(events.TurnEnded) and inro.app.kept.count == 1
 
 
 async def test_a_kept_message_outlasts_a_restart(tmp_path, provider):
