@@ -5,6 +5,8 @@ import re
 from runtime.voice.speakable import UNSPACED, speakable
 
 LONGEST_PIECE = 250
+# Over an hour of speech. Cutting runs on the loop, which a runaway reply must not hold up.
+MOST_CHARACTERS = 50_000
 SHORTEST_CLAUSE = 28  # in UTF-8 bytes, which tell its length in time better than characters
 
 _FULL_STOPS = "。！？｡।॥؟۔։።။។"  # these end a sentence with no space after them
@@ -77,9 +79,13 @@ class Sentences:
         self._in_list = self._indented_code = False
         self._possible_end = 0  # a sentence ended here, if what follows looks like a new one
         self._ready: list[str] = []
+        self._room = MOST_CHARACTERS
         self._begun = False  # until then the owner is waiting, so a clause is enough
 
     def feed(self, text: str) -> list[str]:
+        """What is past MOST_CHARACTERS, over all feeds, is left out."""
+        text = text[: self._room]
+        self._room -= len(text)
         for character in text:
             if character in "\r\n\u2028\u2029":
                 self._end_line()
@@ -101,7 +107,8 @@ class Sentences:
 
     def flush(self) -> list[str]:
         """What is left at the end of a reply. The next feed starts afresh."""
-        ready = self.feed("\n")
+        self._end_line()
+        ready = self.feed("")
         self._fence, self._in_list = "", False
         return ready
 

@@ -2,12 +2,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime.voice.sentences import LONGEST_PIECE, Sentences
+from runtime.voice.sentences import LONGEST_PIECE, MOST_CHARACTERS, Sentences
 
 
 def pieces(chunks):
     sentences = Sentences()
     return [piece for chunk in chunks for piece in sentences.feed(chunk)] + sentences.flush()
+
+
+def test_a_runaway_reply_is_cut_no_further_than_anyone_could_listen():
+    said = pieces(["and so on " * 3000] * 270)
+    assert 0.99 * MOST_CHARACTERS < len(" ".join(said)) <= MOST_CHARACTERS
 
 
 def test_r6_markdown_is_said_as_words_with_a_pause_a_line():
