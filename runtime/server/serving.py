@@ -60,6 +60,11 @@ async def serving(
         finally:
             server.servers += earlier
 
+    def hang_up() -> None:
+        """On clients that have stalled. uvicorn would cancel their requests, with a traceback."""
+        for connection in list(server.server_state.connections):
+            connection.transport.abort()
+
     config = uvicorn.Config(
         app,
         http=Admitting,
@@ -70,7 +75,7 @@ async def serving(
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=GRACE_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS + 1,
     )
     config.load()
     server = uvicorn.Server(config)
@@ -79,4 +84,5 @@ async def serving(
     try:
         yield serve_too
     finally:
+        asyncio.get_running_loop().call_later(GRACE_SECONDS, hang_up)
         await asyncio.shield(server.shutdown())
