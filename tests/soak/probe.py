@@ -1,0 +1,87 @@
+"""`inro run`, with routes through which a scenario looks inside and moves what is underneath."""
+
+import asyncio
+import gc
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from runtime.cli.main import main as inro
+
+ACTIONS = {}
+
+
+def action(function):
+    """Served as POST /api/soak/NAME, with the App and then the body's fields as its arguments."""
+    ACTIONS[function.__name__] = function
+    return function
+
+
+@action
+def census(app):
+    from runtime import thrift
+
+    gc.collect()
+    thrift.give_back_memory()
+    status = Path("/proc/self/status").read_text()
+    return {
+        "resident MB": _megabytes(status, "VmRSS:"),
+        "peak MB": _megabytes(status, "VmHWM:"),
+        "Python blocks": sys.getallocatedblocks(),
+        "descriptors": len(os.listdir("/proc/self/fd")),  # noqa: PTH208
+        "threads": threading.active_count(),
+        "tasks": len(asyncio.all_tasks()),
+    }
+
+
+@action
+def is_idle(app):
+    return all(each.state not in ("running", "waiting") for each in app.positions.background)
+
+
+@action
+def modules(app):
+    return [name for name, module in sys.modules.items() if module]
+
+
+@action
+def step_clock(app, seconds, really_pass=False):
+    """The machine's clock is not ours to set, so this moves what the whole process reads of it."""
+    _shift(time, "time", seconds)
+    if really_pass:
+        _shift(app.clock, "uptime", seconds)
+    app.clock.stepped()
+
+
+def _shift(owner, name, seconds):
+    before = getattr(owner, name)
+    setattr(owner, name, lambda: before() + seconds)
+
+
+def _megabytes(status, field):
+    return round(int(status.partition(field)[2].split()[0]) / 1024, 1)
+
+
+def main():
+    sys.modules.setdefault("httpx._main", None)  # as the command does, before httpx is imported
+    from runtime import lifecycle
+
+    class Probed(lifecycle.App):
+        async def open(self, listener):
+            self.routes.append(Route("/api/soak/{name}", self._act, methods=["POST"]))
+            await super().open(listener)
+
+        async def _act(self, request):
+            return JSONResponse(ACTIONS[request.path_params["name"]](self, **await request.json()))
+
+    lifecycle.App = Probed
+    inro()
+
+
+if __name__ == "__main__":
+    main()
