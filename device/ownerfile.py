@@ -113,9 +113,7 @@ def _tidy(value: Any, kind: inspect.Type, key: tuple[str, ...]) -> Any:
                 raise _FaultError(key, f'"{value}" is not a choice. {fix}')
             return spelled[_fold(str(value))]
         case inspect.StrType():
-            if not isinstance(value, str):
-                raise _FaultError(key, "must be text. Put it in quotes.")
-            return value.strip()
+            return _tidy_text(value, key)
         case inspect.BoolType():
             if _fold(str(value)) not in ("true", "false"):
                 raise _FaultError(key, "must be true or false.")
@@ -155,6 +153,14 @@ def _tidy_struct(
         if field.required and name not in tidy:
             raise _FaultError((*key, name), "is missing. Add it.")
     return tidy
+
+
+def _tidy_text(value: Any, key: tuple[str, ...]) -> str:
+    if not isinstance(value, str):
+        raise _FaultError(key, "must be text. Put it in quotes.")
+    if "\0" in value:  # no path, command or variable can hold one
+        raise _FaultError(key, "has a NUL character. Remove the \\u0000.")
+    return value.strip()
 
 
 def _tidy_number(

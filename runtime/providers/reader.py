@@ -101,7 +101,8 @@ class Reader(ABC):
                 blocks.append(Reasoning(part.text, part.replay))
             elif part.pieces:
                 blocks.append(Text(part.text, part.replay))
-        return Reply(tuple(blocks), self.finish, self.usage, self.provider_finish)
+        reason = str(self.provider_finish) if self.provider_finish else None  # any JSON may come
+        return Reply(tuple(blocks), self.finish, self.usage, reason)
 
     def part(self, kind: type[Text | Reasoning | ToolCall], key: Hashable) -> Part:
         if (kind, key) not in self._parts:

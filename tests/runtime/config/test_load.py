@@ -127,3 +127,8 @@ def test_the_embedded_default_fills_in_only_what_has_no_service(plan, monkeypatc
 def test_a_number_too_long_for_python_is_explained(plan, start):
     with pytest.raises(ConfigError, match="far too long"):
         plan(f"[local]\nenabled = {start}{'9' * 5000}")
+
+
+def test_a_nul_in_a_path_is_explained(plan):
+    with pytest.raises(ConfigError, match="api_key_file: has a NUL"):
+        plan(CLEAN.replace('api_key = "sk-Secret"', 'api_key_file = "a\\u0000"'))

@@ -106,3 +106,8 @@ async def test_a_compressed_reply_is_unpacked_once_and_a_little_at_a_time(fake, 
         chunks = [chunk async for chunk in response.aiter_bytes()]
     assert b"".join(chunks) == whole and max(map(len, chunks)) == UNPACKED_BYTES
     assert (await http.get(f"{fake.url}/twice")).content == packed
+
+
+def test_a_finish_reason_of_any_type_is_kept_as_text():
+    list((reader := Reader(100)).feed(b'data: {"choices": [{"finish_reason": 1}]}\n\n'))
+    assert reader.reply().provider_finish == "1"
