@@ -1,0 +1,75 @@
+"""Looks for input on which a parser's time grows faster than its length.
+
+python -m tests.fuzz.growth [TRIES]
+"""
+
+import random
+import sys
+import time
+from contextlib import suppress
+
+from device.ownerfile import FileError, parse_toml
+from runtime.boot.form import read_form
+from runtime.boot.saved_text import text_of
+from runtime.config.schema import Config
+from runtime.errors import InroError
+from runtime.felt import taskfile
+from runtime.memory.matter import Matter
+from runtime.providers import faults
+from runtime.providers.think_tags import ThinkTags
+from runtime.voice.sentences import Sentences
+from runtime.world.skills import description
+from tests.fuzz.words import MARKDOWN, TOML, YAML
+
+SHORT, FACTOR = 1500, 4
+NOTICED_SECONDS = 0.02
+
+
+def think_tags(text):
+    tags = ThinkTags()
+    return [list(tags.feed(character * 8)) for character in text]
+
+
+PARSERS = {
+    "sentences": (MARKDOWN, lambda text: Sentences().feed(text)),
+    "think tags": (MARKDOWN, think_tags),
+    "error page": (MARKDOWN, lambda text: faults.from_response(500, {}, text.encode())),
+    "forgetting": (MARKDOWN, lambda text: Matter("Ana").out_of(f"Ana. {text}")),
+    "task": (YAML, lambda text: taskfile.parse(f"---\n{text}\n---\n", "name", 0, None)),
+    "skill": (YAML, lambda text: description(f"---\n{text}\n---\n")),
+    "config": (TOML, lambda text: parse_toml(text, Config, "config.toml")),
+    "form": (TOML, lambda text: read_form(text_of(text.encode()))),
+}
+
+
+def seconds(parse, start, unit, end, length):
+    text, began = start + (unit * (length // len(unit) + 1))[:length] + end, time.process_time()
+    with suppress(InroError, FileError, UnicodeError):
+        parse(text)
+    return time.process_time() - began
+
+
+def is_steep(parse, *shape):
+    for _ in range(2):  # once may be noise
+        long = seconds(parse, *shape, SHORT * FACTOR)
+        if long < NOTICED_SECONDS or long < 2.5 * FACTOR * seconds(parse, *shape, SHORT):
+            return False
+    return True
+
+
+def main(tries):
+    steep = False
+    for name, (words, parse) in PARSERS.items():
+        shapes = [("a", word, "a") for word in words] + [("", word, "") for word in words]
+        for _ in range(tries):
+            shapes.append(tuple("".join(random.choices(words, k=k)) for k in (1, 2, 1)))
+        found = [shape for shape in shapes if is_steep(parse, *shape)]
+        print(
+            f"{name}: {len(shapes)} shapes, {len(found)} steep {found[:6] or ''}"[:300], flush=True
+        )
+        steep |= bool(found)
+    return steep
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 300))
