@@ -27,7 +27,9 @@ log = logging.getLogger(__name__)
 
 TIDY_AFTER = 2.0  # seconds after a turn
 TURN_PATIENCE = 180.0  # how long a restart waits for a turn and its speech to end
+QUIET_CHECK = 0.1  # seconds; only while a restart is waiting
 AGAIN = ("restart", "reboot")
+SPARE = ""  # in place of an address: any free port, for a repair that cannot have its own
 
 
 def run(places: Places, profile: str | None, *, open_browser: bool, verbose: bool) -> None:
@@ -102,17 +104,22 @@ class _Daemon:
 
     def _listener(self, address: str, in_repair: bool) -> socket.socket:
         """It stays open over a restart, so a client waits and is not refused."""
-        if not self._listening or self._listening[0] != address:
+        if self._listening and self._listening[0] == address:
+            return self._listening[1].dup()
+        if self._listening and self._listening[0] != SPARE:  # it may hold the port
             self._stop_listening()
-            try:
-                self._listening = address, listen(address)
-            except InroError as error:
-                if not self._is_service:
-                    raise
-                if not in_repair:
-                    raise ConfigError(f"{self._places.config}: server.listen: {error}") from None
-                self._listening = address, listen("127.0.0.1:0")
-        return self._listening[1].dup()
+        try:
+            found = address, listen(address)
+        except InroError as error:
+            if not self._is_service:
+                raise
+            if not in_repair:
+                raise ConfigError(f"{self._places.config}: server.listen: {error}") from None
+            found = self._listening = self._listening or (SPARE, listen("127.0.0.1:0"))
+        else:
+            self._stop_listening()
+            self._listening = found
+        return found[1].dup()
 
     def _stop_listening(self) -> None:
         if self._listening:
@@ -164,26 +171,34 @@ class _Daemon:
 
 
 def _when_quiet(app: App, then: Callable[[], None]) -> Callable[[], None]:
-    """A call that waits until no turn is active and nothing is being said."""
-    busy: set[str | None] = set()  # conversations, and None for the speaker
-    wanted = False
+    """A call that waits until nobody speaks or thinks, and no network is being joined."""
+    turns: set[str] = set()
+    listening = False
 
     def follow(event: events.Event) -> None:
+        nonlocal listening
         match event:
             case events.TurnStarted():
-                busy.add(event.conversation)
+                turns.add(event.conversation)
             case events.TurnEnded():
-                busy.discard(event.conversation)
-            case events.Speaking():
-                (busy.add if event.playing else busy.discard)(None)
-        if wanted and not busy:
+                turns.discard(event.conversation)
+            case events.Listening():
+                listening = event.phase != "closed"
+
+    def busy() -> bool:
+        # A reply's sound comes after its turn has ended, and a network is saved once it is up.
+        return bool(turns or listening or app.voice.speech.voicing or app.network.joining)
+
+    def look(checks_left: float) -> None:
+        if checks_left > 0 and busy():
+            loop.call_later(QUIET_CHECK, look, checks_left - 1)
+        else:
             then()
 
     def call() -> None:
-        nonlocal wanted
-        wanted = True
-        asyncio.get_running_loop().call_later(TURN_PATIENCE if busy else 0, then)
+        loop.call_soon(look, TURN_PATIENCE / QUIET_CHECK)
 
+    loop = asyncio.get_running_loop()
     app.bus.listen(follow)
     return call
 

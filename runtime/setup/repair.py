@@ -25,7 +25,7 @@ from runtime.setup.values import flat
 _SALVAGED = re.compile(r"(agent|server|board|screen|wifi)\.\w+|local\.enabled")
 _SERVED = re.compile(
     r"/(setup|static/.*|api/(about|events|link|screen\.png|sign-[\w-]+|settings|setup|wifi|pin"
-    r"|sim/(button|world|events))(/.*)?)"
+    r"|backup|sim/(button|world|events))(/.*)?)"
 )
 
 
