@@ -35,5 +35,10 @@ def of_this_setup(name: str) -> Hotspot:
     return Hotspot(ssid.strip() or "Inro", "".join(secrets.choice(LETTERS) for _ in range(LENGTH)))
 
 
+def password_is_out() -> bool:
+    """This setup's hotspot has been open before, so a phone may know its way back."""
+    return bool(of_this_setup.cache_info().currsize)
+
+
 def _escaped(text: str) -> str:
     return re.sub(r'([\\;,:"])', r"\\\1", text)

@@ -88,8 +88,11 @@ class Finisher:
             await self._prove(plan, patient=by_hotspot or wifi is not None)
             attempt.step = "pin"
             if pin:  # last, since a locked device opens no hotspot
+                _require_a_pad(plan)
                 await self.pin.lock.set(pin)
             attempt.step = None
+            if by_hotspot and self.reboot_needed:  # the page that would offer it has gone
+                await self.reboot()
         except InroError as error:
             log.warning("Setup failed at its %s step: %s", attempt.step, error.kind)
             attempt.fault = str(error)
@@ -127,6 +130,14 @@ class Finisher:
                 raise trial.error
             await asyncio.sleep(pause)
         await asyncio.to_thread(last_good.remember, plan.places, config)
+
+
+def _require_a_pad(plan: Plan) -> None:
+    board = plan.board.board
+    if not (board.display and board.buttons):
+        raise InvalidInputError(
+            "This board has no screen and button to enter a PIN with. Leave the PIN out."
+        )
 
 
 def _of_the_system(config: Config) -> tuple[str | None, ...]:

@@ -32,7 +32,7 @@ class Doors:
         self._app, self.pin = app, app.hands.pin
         self.sign_ins = SignIns(app.state.token(), app.stores.database, url_of(listener))
         self._listeners = Listeners(listener, app.config.server.usb, self._hotspot_is_open)
-        self.sign_ins.urls = self._listeners.urls
+        self.sign_ins.urls, self.nearest = self._listeners.urls, self._listeners.nearest
 
     @classmethod
     async def open(cls, app: "App", listener: socket.socket, stack: AsyncExitStack) -> Self:
@@ -92,7 +92,7 @@ class Doors:
 
     def _offer_code(self) -> None:
         self._app.stage.clear()
-        self.codes.offer(self._listeners.nearest())
+        self.codes.offer(self.nearest())
 
     def _sign_in_routes(self) -> Sequence[BaseRoute]:
         from runtime.server.sign_in_routes import routes

@@ -14,6 +14,7 @@ from device.ownerfile import FileError, read_text
 from display.scene import Notice
 from runtime.conversation.conversations import NO_MODEL
 from runtime.errors import InroError, ServiceError
+from runtime.network.hotspot import password_is_out
 from runtime.providers.types import Health
 from runtime.server.later import Later
 from runtime.setup.guide import Guide, Reason
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CABLE_PAGE = "http://10.73.78.1/setup"
+SOUND_SECONDS = 15.0  # for a sound card to appear after a boot
 
 
 class Setup:
@@ -43,13 +45,15 @@ class Setup:
             app.routes.insert(0, Closed(app.fault))
         app.routes.append(Later(setup._routes, "/setup", "/api/setup", "/api/settings"))
         app.hands.pages.rare.append(setup.guide.entries)
-        app.hands.controls.claims.append(setup.guide.pressed)
+        app.hands.controls.claims.append(setup._pressed)
         app.hands.pin.on_change.append(setup.guide.look_again)
         app.winding_down.push_async_callback(setup.guide.close)
         app.on_health.append(setup._judge_key)
         app.keep("guide to setup", setup.guide.run)
         if app.is_service and app.services.registry.has_model("primary"):
             app.keep("first look at the key", setup._look_at_key)
+        if app.is_service:
+            app.keep("word on the board's limits", setup._tell_limits)
         return setup
 
     def _find_reasons(self) -> None:
@@ -67,17 +71,38 @@ class Setup:
             add(Reason("attempt", _("Setup failed"), self.attempt.spoken))
             if self.attempt.by_hotspot:
                 self.guide.ask()
+        elif self.attempt and app.handover.get("reboot_needed"):
+            app.stage.notify(Notice(_("Set up"), _("Restart me, to use the new board.")))
         elif self.attempt:
             app.stage.notify(Notice(_("All set"), _("Hold the button while you speak.")))
 
     def _may_open_hotspot(self) -> bool:
-        return self._app.config.wifi.hotspot and not self._app.hands.pin.locked
+        """With no screen for its password, it would only keep the radio from known networks."""
+        app = self._app
+        joinable = bool(app.parts.screen) or password_is_out()
+        return app.config.wifi.hotspot and joinable and not app.hands.pin.locked
+
+    def _pressed(self) -> None:
+        screen = self._app.parts.screen
+        if not (screen and screen.asleep):  # that press is to see the notice
+            self.guide.pressed()
 
     def _address(self) -> str:
         app = self._app
         if app.config.server.usb and app.parts.gadget.mode and not app.parts.simulator:
             return _("{address} by USB cable", address=CABLE_PAGE)
-        return f"{app.state.daemon_url()}/setup"
+        return f"{app.doors.nearest()[0]}/setup"
+
+    async def _tell_limits(self) -> None:
+        """Only when sound is lacking: the same note is left for a Whisplay that works."""
+        app = self._app
+        await asyncio.sleep(SOUND_SECONDS)
+        if "speaker" in app.parts.missing():
+            from runtime.boot.machine import Machine
+
+            with suppress(FileError):
+                notes = await asyncio.to_thread(read_text, Machine().board_notes, 8192)
+                app.stage.notify(Notice(_("No sound"), " ".join(notes.split()), fault=True))
 
     def _judge_key(self, health: Health) -> None:
         if health.provider != self._app.services.registry.provider_of("primary"):

@@ -2,8 +2,12 @@
 
 import asyncio
 
+import pytest
+
 from device.wifi import Near
+from runtime.boot.machine import Machine
 from runtime.config import last_good
+from runtime.network.hotspot import of_this_setup
 from runtime.setup import guide
 from tests.support.daemon import running, settings
 from tests.support.fake_provider import fail
@@ -101,3 +105,61 @@ async def test_r19_setup_joins_byte_for_byte_and_then_proves_the_key(inro, provi
     ]
     assert inro.app.hands.pin.is_set and last_good.read(inro.app.plan.places)
     assert password not in caplog.text
+
+
+@pytest.mark.parametrize("by_phone", [True, False])
+async def test_a_new_board_is_rebooted_for_where_no_page_is_left(inro, monkeypatch, by_phone):
+    async def needs_a_reboot():
+        return True
+
+    monkeypatch.setattr("runtime.boot.request.apply", needs_a_reboot)
+    monkeypatch.setattr("runtime.setup.finish.ANSWER_SECONDS", 0)
+    inro.sim.world.power_control.on_power = (powered := []).append
+    assert (await inro.http.post("/api/settings/reboot")).status_code == 409
+    if by_phone:
+        inro.app.setup.guide.ask()
+        await until(lambda: inro.app.network.hotspot)
+    await inro.http.post("/api/setup", json={"changes": {"board.profile": "sim:whisplay"}})
+    assert (await until(lambda: inro.app.handover.get("setup"))).fault is None
+    if not by_phone:
+        assert not powered and (await inro.get("/api/setup"))["reboot_needed"]
+        await inro.http.post("/api/settings/reboot")
+    assert await until(lambda: powered) == ["reboot"]
+
+
+async def test_setup_gives_no_pin_to_a_board_that_could_not_take_it(inro):
+    await inro.http.post("/api/setup", json={"changes": {"board.profile": "none"}, "pin": "2468"})
+    attempt = await until(lambda: inro.app.handover.get("setup"))
+    assert attempt.step == "pin" and not inro.app.hands.pin.is_set
+
+
+async def test_the_press_that_wakes_the_screen_leaves_the_code_on_it(inro):
+    inro.app.setup.guide.ask()
+    await until(lambda: inro.scene.notice and inro.scene.notice.qr)
+    inro.app.parts.screen.sleep()
+    await inro.press()
+    assert not inro.app.parts.screen.asleep and inro.scene.notice.qr
+    await inro.press()
+    await until(lambda: not (inro.scene.notice and inro.scene.notice.qr))
+
+
+async def test_with_no_screen_the_radio_is_left_to_known_networks(inro):
+    screen, inro.app.parts.screen = inro.app.parts.screen, None
+    of_this_setup.cache_clear()
+    inro.app.setup.guide.ask()
+    assert not (await until(lambda: inro.scene.notice)).qr and not inro.app.network.hotspot
+    inro.app.parts.screen = screen
+    inro.app.setup.guide.ask()
+    await until(lambda: inro.app.network.hotspot)
+
+
+async def test_a_boards_limits_are_shown_only_when_it_has_no_sound(inro, tmp_path, monkeypatch):
+    (machine := Machine(tmp_path)).boot.mkdir(parents=True)
+    machine.board_notes.write_text("It needs PiSugar's driver.\n")
+    monkeypatch.setattr("runtime.boot.machine.Machine", lambda: machine)
+    monkeypatch.setattr("runtime.wiring.setup.SOUND_SECONDS", 0)
+    await inro.app.setup._tell_limits()
+    assert not inro.scene.notice
+    inro.app.parts.report("speaker", "There is no sound card.")
+    await inro.app.setup._tell_limits()
+    assert inro.scene.notice.text == "It needs PiSugar's driver."

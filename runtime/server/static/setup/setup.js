@@ -150,7 +150,7 @@ function walk(now, afresh, first) {
       "ol",
       {},
       make("li", {}, "The setup network closes, and your phone leaves it. This page may close too."),
-      make("li", {}, `The device joins ${network?.ssid ?? "a network that it knows"} and tries the key. Watch its screen.`),
+      make("li", {}, `The device joins ${network?.ssid ?? "a network that it knows"} and tries the key. Watch its screen. For a new board it reboots once.`),
       make("li", {}, "If that fails, the screen says why and shows a code. Scan it to come back: your answers are kept, but for a PIN and a wrong password."),
     );
 
