@@ -53,6 +53,7 @@ class Alarms:
     ringing: dict[int, Firing] = field(default_factory=dict)
     # Given what rings, in words, in the transaction that fires it.
     along: Callable[[sqlite3.Connection, str], object] = lambda db, words: None
+    locked: Callable[[], bool] = lambda: False  # by the PIN, which keeps an alarm's words
     _unsaid: list[str] = field(default_factory=list)
     _saying: bool = False
     _ends: float = 0.0  # by the uptime
@@ -129,7 +130,8 @@ class Alarms:
             self.stage.tap("alarm")
             return
         self.speech.cue("alarm")
-        if self._unsaid and not self.presence.engaged:  # a reply on its way keeps the voice
+        # A reply on its way keeps the voice.
+        if self._unsaid and not (self.presence.engaged or self.locked()):
             self.speech.say("\n".join(self._unsaid))
             self._unsaid, self._saying = [], True
         elif self.presence.engaged:
@@ -153,9 +155,12 @@ class Alarms:
         return stopped
 
     async def _settle(self, firings: list[Firing], snooze: bool) -> None:
-        for each in (firing.schedule for firing in firings):
+        for firing in firings:
+            each = firing.schedule
             if snooze:
                 await self.schedules.again(each, countdown(SNOOZE_SECONDS, self.clock))
+            elif each.text and self.locked():  # nobody has seen or heard what it was for
+                await self.inbox.put("alarm", _missed(firing))
             await self._forget(each.id)
 
     async def _file(self, number: int, text: str) -> None:

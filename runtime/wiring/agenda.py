@@ -160,4 +160,5 @@ class Agenda:
         self.budget.on_spent = lambda: app.tasks.spawn(entries.offer_to_lift())
         app.hands.pages.extra.append(entries.page)
         controls.claims.append(self.alarms.claim)
+        self.alarms.locked = lambda: app.hands.pin.locked
         controls.on_press = pressed

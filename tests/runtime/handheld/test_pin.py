@@ -66,6 +66,18 @@ async def test_it_starts_locked_and_then_guards_all_but_an_alarm(tmp_path, provi
         assert not (inro.app.voice.talk.muted or inro.scene.marks.locked)
 
 
+async def test_a_reminder_is_not_spoken_under_it_and_waits_in_the_inbox(inro, provider, speech):
+    await lock(inro)
+    reminder = {"op": "add", "kind": "reminder", "text": "secret", "in_seconds": 1}
+    provider.script(call(("schedule", reminder)))
+    await inro.say("Set it")
+    await until(lambda: inro.scene.prompt and inro.app.agenda.alarms._next_beat)
+    assert not inro.app.voice.speech.voicing
+    tap(inro)
+    await until(lambda: inro.app.agenda.inbox.unread)
+    assert "secret" in str(await inro.get("/api/inbox")) and not speech.spoken
+
+
 async def test_left_alone_it_locks_and_drops_what_was_open(inro, monkeypatch):
     monkeypatch.setattr("runtime.handheld.pin_lock.UNUSED_SECONDS", 0.01)
     inro.app.hands.pages.open()
