@@ -1,13 +1,17 @@
 """Sign-ins and the PIN."""
 
+import getpass
+import os
 import sys
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import click
 
 from runtime.cli.common import json_option, places, places_options, show, table
+from runtime.errors import InroError
 from runtime.state import State
 
 
@@ -24,11 +28,24 @@ def _ask(method: str, path: str, **options: Any) -> Any:
 @places_options
 def link(cable: bool, network: bool) -> None:
     """Print a new link that signs a browser in, once."""
+    from runtime.server.listeners import CABLE
+
     if cable and network:
         raise click.UsageError("Give --cable or --network, not both.")
+    # The client's address and port, then this machine's.
+    ssh_to = "".join(os.environ.get("SSH_CONNECTION", "").split()[2:3])
     over = "cable" if cable else "network" if network else None
-    made = _ask("POST", "/api/link", json={"over": over})
+    made = None
+    if not over and ssh_to == CABLE:
+        with suppress(InroError):  # server.usb may be off
+            made = _ask("POST", "/api/link", json={"over": "cable"})
+    made = made or _ask("POST", "/api/link", json={"over": over})
     click.echo(made["link"])
+    if ssh_to and (url := urlsplit(made["link"])).hostname in ("127.0.0.1", "::1"):
+        tunnel = f"ssh -N -L {url.port}:{url.netloc} {getpass.getuser()}@{ssh_to}"
+        click.echo(
+            f"That address is the device's own. On your computer, first run: {tunnel}", err=True
+        )
     for other in made.get("others", ()):
         click.echo(f"If that name is not found: {other}", err=True)
 

@@ -27,3 +27,19 @@ async def test_links_sign_ins_and_the_pin_from_the_command_line(inro):
     assert await inro.app.hands.pin.lock.stored.matches("2013")
     await run("pin", "clear")
     assert not inro.app.doors.pin.is_set
+
+
+async def test_over_ssh_a_link_comes_with_the_way_to_reach_it(inro):
+    async def link(reached_at):
+        words = ["link", "--state", str(inro.app.state.root)]
+        runner = CliRunner(env={"SSH_CONNECTION": f"192.0.2.9 50000 {reached_at} 22"})
+        return await asyncio.to_thread(runner.invoke, command, words)
+
+    port = inro.http.base_url.port
+    for address in ("192.0.2.1", "10.73.78.1"):  # nothing is served on this one's cable
+        said = await link(address)
+        assert said.stdout.startswith("http://127.0.0.1") and f"@{address}" in said.stderr
+        assert f"-L {port}:127.0.0.1:{port}" in said.stderr
+    inro.app.sign_ins.urls = lambda way: ["http://10.73.78.1"]
+    said = await link("10.73.78.1")
+    assert said.stdout.startswith("http://10.73.78.1/#") and not said.stderr
