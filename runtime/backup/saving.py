@@ -13,18 +13,12 @@ import msgspec
 from runtime.backup import archive, sealing, staging
 from runtime.backup.account import as_owner_of
 from runtime.backup.remote import NOT_SET, Remote
-from runtime.cli.client import Client, _checked, _explaining
+from runtime.cli.client import Client
 from runtime.config.load import load_config
 from runtime.config.places import Places
 from runtime.errors import ConfigError, InroError, InvalidInputError
 from runtime.memory.files import flush
 from runtime.state import State
-
-
-class _BackupClient(Client):
-    def archive(self) -> Iterator[bytes]:
-        with _explaining(), self._http.stream("POST", "/api/backup") as response:
-            yield from _checked(response).iter_bytes()
 
 
 def save(places: Places, file: Path, passphrase: str | None) -> None:
@@ -51,7 +45,7 @@ def save(places: Places, file: Path, passphrase: str | None) -> None:
 
 def _chunks(places: Places) -> Iterator[bytes]:
     if (state := State(places.state)).daemon_url():
-        yield from _BackupClient(state).archive()
+        yield from Client(state).chunks("POST", "/api/backup")
         return
     with staging.staged(places) as folder:
         yield from archive.pack(folder, datetime.now(UTC), None)

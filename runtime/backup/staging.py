@@ -16,6 +16,7 @@ from runtime.config.places import Places
 from runtime.errors import BusyError, InroError, StorageError
 from runtime.state import State
 from runtime.update.journal import HEALTHY, TOLD
+from runtime.upkeep import room
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ OF_THE_BOARD = (
 LEFT_OUT = (*OF_THE_BOARD, "index", HEALTHY)
 PASSING = ("*.db-wal", "*.db-shm", "*.db-journal", ".*.new", "tmp_obj_*", "tmp_pack_*")
 MID_COMMIT = ("inro-intent.json", "inro-write.tmp", "index.lock")
+SPARE_BYTES = 16 * room.MB  # for the memory's files, and for the daemon to go on with
 PATIENCE = 30.0  # seconds for a repository to stand still
 
 
@@ -40,8 +42,7 @@ def staged(places: Places) -> Iterator[Path]:
         raise InroError("A restore was cut off here. First run: inro restore --finish")
     with suppress(OSError):
         (state / STAGE).mkdir(0o700, exist_ok=True)
-    # Beside the data, most files need only a second name. A card gone read-only has no such place.
-    parent = state / STAGE if os.access(state / STAGE, os.W_OK) else None
+    parent = state / STAGE if _can_stage_in(state) else None
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as name:
         try:
             _copy_state(state, Path(name, "state"))
@@ -52,6 +53,17 @@ def staged(places: Places) -> Iterator[Path]:
                 "is an installed service and is stopped, use sudo."
             ) from None
         yield Path(name)
+
+
+def _can_stage_in(state: Path) -> bool:
+    """Beside the data most files need only a second name, but the card may be full or read-only."""
+    if not os.access(state / STAGE, os.W_OK):
+        return False
+    copied = 0
+    for file in state.glob("*.db*"):
+        with suppress(FileNotFoundError):
+            copied += file.stat().st_size
+    return room.free_bytes(state) > copied + SPARE_BYTES and room.try_writing(state) == "fine"
 
 
 def _copy_state(state: Path, to: Path) -> None:

@@ -48,9 +48,12 @@ class Client:
             return _checked(self._http.request(method, path, **options))
 
     def copy(self, path: str, write: Callable[[bytes], object]) -> None:
-        with _explaining(), self._http.stream("GET", path) as response:
-            for chunk in _checked(response).iter_bytes():
-                write(chunk)
+        for chunk in self.chunks("GET", path):
+            write(chunk)
+
+    def chunks(self, method: str, path: str) -> Iterator[bytes]:
+        with _explaining(), self._http.stream(method, path) as response:
+            yield from _checked(response).iter_bytes()
 
     def events(self, method: str, path: str, **options: Any) -> Iterator[dict[str, Any]]:
         accept = {"Accept": "text/event-stream"}

@@ -193,3 +193,19 @@ def test_what_is_restored_belongs_to_the_folders_owner(tmp_path):
             os.chown(folder, owner, -1)
         assert not cut_at(10**6, lambda: restore(target, file))
         assert {path.stat().st_uid for path in Path(name).rglob("*")} == {owner}
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("harm", ["cat /dev/zero > card/filler", "mount -o remount,ro card"])
+def test_a_full_or_read_only_card_can_still_be_backed_up(tmp_path, provider, harm):
+    with Daemon(tmp_path, settings(provider)) as daemon:
+        daemon.say("Keep this.").raise_for_status()
+        daemon.stop(kill=True)  # so that it is in the write-ahead log
+    (tmp_path / "card").mkdir()
+    script = f"""mount -t tmpfs -o size=40m none card && cp -a state card/ || exit; {harm}
+        exec "$@" backup --state card/state saved.tar.gz"""
+    alone = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "-", *daemon.command]
+    subprocess.run(alone, cwd=tmp_path, env=daemon.environment, check=True)
+    restore(places := places_in(tmp_path / "new"), tmp_path / "saved.tar.gz")
+    with closing(sqlite3.connect(places.state / "inro.db")) as db:
+        assert "Keep this." in str(db.execute("SELECT * FROM messages").fetchall())
