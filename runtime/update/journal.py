@@ -11,6 +11,7 @@ from runtime.state import write_durably
 Step = Literal["asked", "unpacking", "saving", "trial", "undoing", "installed", "failed"]
 
 HEALTHY = "update-healthy"  # in a state folder: the id of the trial whose checks it has passed
+CONFIG_FAULT = " config"  # after that id: the release cannot take the config
 TOLD = "update-told"  # there too: the id of the last update that the screen has told of
 
 

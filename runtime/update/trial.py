@@ -11,12 +11,11 @@ from starlette.types import Receive, Scope, Send
 
 from body.language import _, mark
 from display.scene import Notice
-from runtime.config.load import load_config
 from runtime.conversation.store import MAIN
 from runtime.errors import BusyError, StorageError
 from runtime.state import write_durably
 from runtime.update import journal
-from runtime.update.journal import HEALTHY, TOLD, Journal
+from runtime.update.journal import CONFIG_FAULT, HEALTHY, TOLD, Journal
 
 if TYPE_CHECKING:
     from runtime.app import App
@@ -58,8 +57,11 @@ async def see_through(app: "App", file: Path, entry: Journal, settled: asyncio.E
         log.info("Release %s is on trial, and takes no turn yet", entry.new_version)
         standing = app.stage.scene.notice
         app.stage.stand(notice := Notice(_("Updating"), _(ON_TRIAL)))
-        await _check(app)
-        await asyncio.to_thread(write_durably, root / HEALTHY, entry.id.encode(), 0o640)
+        verdict = entry.id + CONFIG_FAULT  # it leads to setup, not to a stop, so it must be told
+        if not app.fault:
+            await _check(app)
+            verdict = entry.id
+        await asyncio.to_thread(write_durably, root / HEALTHY, verdict.encode(), 0o640)
         while entry.on_trial:
             await asyncio.sleep(LOOK_AGAIN)
             entry = journal.read(file) or entry
@@ -72,8 +74,7 @@ async def see_through(app: "App", file: Path, entry: Journal, settled: asyncio.E
 
 
 async def _check(app: "App") -> None:
-    """Needs no network. A fault in the config counts: it would lead to setup, not to a stop."""
-    await asyncio.to_thread(load_config, app.plan.places)
+    """Needs no network, and no provider."""
     if (await app.stores.database.query("PRAGMA quick_check(1)"))[0][0] != "ok":
         raise StorageError("inro.db is damaged.")
     await app.stores.conversations.load(MAIN)

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from runtime.errors import InroError
 from runtime.update import journal
-from runtime.update.journal import HEALTHY, Journal, Step
+from runtime.update.journal import CONFIG_FAULT, HEALTHY, Journal, Step
 from runtime.update.release import Manifest, Release, check_fit, file_chunks, version_in
 from runtime.update.system import System, check_room, flush, point, read_untrusted, run
 
@@ -165,13 +165,15 @@ class _Update:
         marks = [system.state_of(unit) / HEALTHY for unit in entry.units]
         while True:
             waited = time.monotonic() - began
-            passed = all(read_untrusted(mark) == entry.id for mark in marks)
+            verdicts = {read_untrusted(mark) for mark in marks}
+            if entry.id + CONFIG_FAULT in verdicts:
+                raise InroError("It found a fault in the config. Mend that, then update again.")
             if "0" in first or self._processes() != first:
                 raise InroError("It started, but did not stay up.")
-            if passed and waited >= stay_up:
+            if verdicts == {entry.id} and waited >= stay_up:
                 return
             if waited > stay_up + CHECK_PATIENCE:
-                raise InroError("It started, but could not read its config or its data.")
+                raise InroError("It started, but could not read its data.")
             time.sleep(min(1, stay_up))
 
     def _processes(self) -> list[str]:

@@ -12,7 +12,7 @@ import tomlkit
 from runtime.conversation.mind import Incoming
 from runtime.errors import BusyError
 from runtime.update import journal
-from tests.support.daemon import INRO, running, settings
+from tests.support.daemon import INRO, Daemon, running, settings
 from tests.support.fake_provider import say
 from tests.support.installed import Installed
 from tests.support.waiting import until, wait_until
@@ -42,6 +42,18 @@ async def test_on_trial_it_takes_no_turn_and_then_tells(tmp_path, provider):
         await until(lambda: ran and inro.scene.notice and "2.0" in inro.scene.notice.text)
         provider.script(say("Hi."))
         assert (await inro.say("Hello")).is_success
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize(("agent", "verdict"), [({}, "abc"), ({"nmae": "x"}, "abc config")])
+def test_a_trial_needs_no_provider_but_a_sound_config(tmp_path, agent, verdict):
+    (agents := tmp_path / "var/lib/inro-agents").mkdir(parents=True)
+    (file := tmp_path / "var/lib/inro-update/journal.json").parent.mkdir()
+    journal.Journal("abc", "trial", "1.0", "2.0", "packaged").write(file)
+    service = {"NOTIFY_SOCKET": str(tmp_path / "nobody")}
+    with Daemon(agents, settings(agent=agent), environment=service) as daemon:
+        wait_until((mark := daemon.state.root / journal.HEALTHY).exists)
+    assert mark.read_text() == verdict and "Traceback" not in daemon.output
 
 
 @pytest.mark.linux

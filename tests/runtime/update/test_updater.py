@@ -55,7 +55,10 @@ class Device(Installed):
         if self.fault == "no start":
             raise InroError("Job failed.")
         for unit in UNITS[: 1 if self.fault == "sick agent" else 2]:
-            (self.state_of(unit) / journal.HEALTHY).write_text(journal.read(self.journal).id)
+            verdict = journal.read(self.journal).id + journal.CONFIG_FAULT * (
+                self.fault == "config"
+            )
+            (self.state_of(unit) / journal.HEALTHY).write_text(verdict)
 
     def update(self, file, allow_older=False):
         updater.ask(self, Release(file_chunks(file), self.keys()), allow_older)
@@ -86,7 +89,12 @@ def test_a_healthy_release_stays_and_one_old_one_with_it(device):
 
 @pytest.mark.parametrize(
     ("fault", "reason"),
-    [("no start", "not start"), ("crashes", "stay up"), ("sick agent", "could not read")],
+    [
+        ("no start", "not start"),
+        ("crashes", "stay up"),
+        ("sick agent", "could not read"),
+        ("config", "fault in the config"),
+    ],
 )
 def test_an_unhealthy_release_is_taken_back_with_its_data(device, fault, reason):
     device.fault = fault
