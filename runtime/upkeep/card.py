@@ -11,7 +11,7 @@ from display.scene import Notice
 from runtime import events
 from runtime.config.places import Places
 from runtime.config.plan import make_plan
-from runtime.errors import StorageError
+from runtime.errors import ConfigError, StorageError
 from runtime.handheld.parts import open_parts
 from runtime.handheld.stage import Stage
 from runtime.upkeep import room, systemd
@@ -93,7 +93,12 @@ class CardWatch:
 
 async def show_card_fault(places: Places, profile: str | None, error: StorageError) -> None:
     """For a start that the card refuses. Returns at SIGTERM, or when another is worth a try."""
-    plan = make_plan(places, profile=profile)
+    try:
+        plan = make_plan(places, profile=profile)
+    except ConfigError:  # a failing card may refuse the config too
+        from runtime.setup.repair import repair_plan
+
+        plan = repair_plan(places, profile)
     if plan.board.simulated or plan.board.board.display is None:
         return
     log.error("%s", error)
@@ -101,6 +106,7 @@ async def show_card_fault(places: Places, profile: str | None, error: StorageErr
     stopped = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
     async with AsyncExitStack() as stack:
+        stack.callback(asyncio.create_task(systemd.feed_watchdog()).cancel)  # after a restart
         stack.enter_context(speaking(plan.config.agent.language))
         parts = await open_parts(plan.board, plan.config, places.state, stack)
         if parts.screen:

@@ -9,7 +9,10 @@ from contextlib import closing, suppress
 
 import pytest
 
+from device.boards import Choice
+from runtime.config.places import Places
 from runtime.errors import StorageError
+from runtime.handheld.parts import open_parts
 from runtime.memory.fulltext import read_only
 from runtime.state import State, write_durably
 from runtime.upkeep import card, room
@@ -135,3 +138,21 @@ async def inside_a_read_only_card_is_shown_until_it_mends(tmp_path, state, provi
         await until(lambda: title(inro) == "Card read-only")
         mount("-o", "remount,rw", state)
         await asyncio.wait_for(shown, 30)
+
+
+@pytest.mark.parametrize("more", ["", "proflie = 1"])
+async def test_a_refused_start_is_shown_even_with_a_faulty_config(tmp_path, monkeypatch, more):
+    places, shown = Places(tmp_path / "config.toml", tmp_path / "state", True), []
+    places.config.write_text(f'[local]\nenabled = false\n[board]\nprofile = "reference"\n{more}')
+
+    async def simulated_parts(choice, *rest):
+        shown.append(parts := await open_parts(Choice(choice.board, simulated=True), *rest))
+        return parts
+
+    monkeypatch.setattr(card, "open_parts", simulated_parts)
+    monkeypatch.setattr(card, "LOOK_SECONDS_IN_TROUBLE", 0.05)
+    showing = asyncio.create_task(card.show_card_fault(places, None, StorageError("No.")))
+    await until(lambda: showing.done() or (shown and shown[0].screen.snapshot().getbbox()))
+    assert shown[0].screen._scene.notice.title == "Card fault"
+    monkeypatch.setattr(card.room, "condition", lambda folder: "full")
+    await showing
