@@ -10,6 +10,7 @@ from runtime.backup import pushing
 from runtime.backup.remote import Remote
 from runtime.memory.matter import Matter
 from tests.support.daemon import running, settings
+from tests.support.fake_speech import serving
 from tests.support.waiting import until
 
 
@@ -75,3 +76,36 @@ async def test_a_password_goes_in_a_header_and_nowhere_else(inro, caplog):
 async def test_an_ssh_key_is_made_on_the_device(inro):
     status = await Remote(inro.app.state.root, "ssh://git@127.0.0.1:0/m.git").push()
     assert status.public_key.startswith("ssh-ed25519 ") and "not pushed" in status.trouble
+
+
+class GitOverHttp(BaseHTTPRequestHandler):
+    """Git's own server program, behind a password."""
+
+    def do_GET(self):
+        if self.headers["Authorization"] != f"Basic {base64.b64encode(b'me:secret').decode()}":
+            return self.send_error(401)
+        path, _, query = self.path.partition("?")
+        variables = {"PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command}
+        variables |= {"GIT_PROJECT_ROOT": self.server.root, "GIT_HTTP_EXPORT_ALL": "1"}
+        variables |= {"REMOTE_USER": "me", "CONTENT_TYPE": self.headers["Content-Type"] or ""}
+        body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        program = [shutil.which("git"), "http-backend"]
+        answer = subprocess.check_output(program, input=body, env=variables)
+        return self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer)
+
+    def do_POST(self):
+        self.do_GET()
+
+
+@pytest.mark.linux
+async def test_memory_goes_over_http_when_the_network_returns(tmp_path, provider, monkeypatch):
+    monkeypatch.setattr(pushing, "GATHER", 0)
+    git(tmp_path, "init", "--quiet", "--bare", bare := tmp_path / "m.git")
+    with serving(GitOverHttp, root=str(tmp_path)) as address:
+        config = settings(provider, memory={"remote": f"http://me:secret@{address}/m.git"})
+        async with running(tmp_path, config) as inro:
+            assert not (await inro.http.post("/api/backup/remote")).json()["trouble"]
+            await inro.world(online=False)
+            await inro.app.stores.memory.write("people.md", "Zelda has a boat.")
+            await inro.world(online=True)
+            await until(lambda: "Zelda" in git(bare, "log", "-p", "primary"))
