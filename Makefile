@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest
 
 .PHONY: run test lint format lock bench bench-peers clean deb image image-test release
-.PHONY: test-contract test-deb test-trixie
+.PHONY: fuzz test-contract test-deb test-trixie
 .PHONY: test-browser test-guest test-install test-linux test-models test-month test-shared
 
 run: $(VENV)/.local
@@ -25,6 +25,13 @@ test-month: $(VENV)/.dev
 test-shared: $(VENV)/.dev
 	exports=$$(../shared/rig/up) && eval "$$exports" && $(PYTEST) -q -m shared; \
 	status=$$?; ../shared/rig/down; exit $$status
+
+# CASES for each test, from a fresh seed. SEED repeats a run.
+SEED ?= $(shell date +%s)
+fuzz: $(VENV)/.dev
+	FUZZ_CASES=$(or $(CASES),5000) $(PYTEST) -q -m contract tests/fuzz --timeout 0 \
+		--hypothesis-seed $(SEED)
+	$(BIN)/python -m tests.fuzz.growth
 
 test-trixie:
 	images/test-trixie.sh
