@@ -7,5 +7,6 @@ from PIL import Image
 
 def png(picture: Image.Image) -> bytes:
     out = io.BytesIO()
-    picture.save(out, "PNG", compress_level=1)
+    out.name = "frame.png"  # given a format in place of a name, Pillow imports four more plugins
+    picture.save(out, compress_level=1)
     return out.getvalue()

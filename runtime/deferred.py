@@ -1,6 +1,6 @@
 """Modules that the daemon's libraries import for features which it seldom or never uses.
 
-Each gets a stand-in, and is really imported at its first use. Together they hold about 4 MB.
+Each gets a stand-in, and is really imported at its first use. Together they hold some MB.
 """
 
 import logging
@@ -26,6 +26,7 @@ MODULES: dict[str, Container[str]] = {
     "bz2": (),  # shutil's archives
     "lzma": (),
     "cbor2": (),  # luma's fonts for character displays
+    "multiprocessing.reduction": (),  # luma's fading backlights
     "difflib": (),
     "html": (),  # starlette's debug page
     "idna": (),  # host names that are not ASCII
@@ -34,6 +35,8 @@ MODULES: dict[str, Container[str]] = {
     "gpiozero.boards": _Every(),
     "gpiozero.internal_devices": _Every(),
     "gpiozero.spi_devices": _Every(),
+    "PIL.ExifTags": (),  # photographs
+    "PIL.TiffTags": (),
     "logging.config": (),  # uvicorn's own log set-up and command line
     "uvicorn.supervisors": ("ChangeReload", "Multiprocess"),
 }

@@ -1,16 +1,13 @@
 """python -m tests.bench [NAME ...]: run benchmarks and print their figures. Linux only."""
 
-import os
 import sys
 from importlib import import_module
 
-from tests.conftest import FOREIGN
+from tests.bench.process import clear_environment
 
-USUAL = ("daemon", "frames", "felt", "large_store")
+USUAL = ("daemon", "frames", "felt", "large_store", "prefix")
 
-for variable in filter(FOREIGN.search, list(os.environ)):
-    del os.environ[variable]
-os.environ["DBUS_SYSTEM_BUS_ADDRESS"] = "unix:path=/nonexistent"
+clear_environment()
 for name in sys.argv[1:] or USUAL:
     module = import_module(f"tests.bench.{name}")
     print(f"\n{name}: {module.__doc__.splitlines()[0]}", flush=True)

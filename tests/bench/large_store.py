@@ -16,7 +16,8 @@ from pathlib import Path
 
 import httpx
 
-from tests.bench.daemon import first_token_ms, resident_mb
+from tests.bench.daemon import first_token_ms
+from tests.bench.process import resident_mb
 from tests.support.daemon import MAIN, Daemon, settings
 from tests.support.fake_provider import FakeProvider
 
@@ -67,10 +68,10 @@ def build(daemon, messages, files):
 
 
 def added_ms(daemon, provider, direct, text):
-    through = first_token_ms(daemon.http, f"{MAIN}/messages", json.dumps({"text": text}), "Hello")
+    through = first_token_ms(daemon.http, f"{MAIN}/messages", json.dumps({"text": text}))
     time.sleep(0.25)  # the work after a turn is done long before an owner speaks again
     request = json.dumps(provider.requests[-1])
-    return through - first_token_ms(direct, f"{provider.url}/chat/completions", request, "Hello")
+    return through - first_token_ms(direct, f"{provider.url}/chat/completions", request)
 
 
 def search_ms(daemon, query):

@@ -63,6 +63,7 @@ class FakeProvider:
     def __init__(self):
         self.requests = []  # bodies of chat requests
         self.headers = []  # and their headers
+        self.last_bytes = b""  # the latest body, as it was sent
         self.rejected = []  # why each refused request was refused
         self.models = [{"id": "fake-model"}]
         self.pages = {}  # path -> fail() or raw() step, in place of the usual answer to a GET
@@ -122,6 +123,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(content)
         turns, events = _PROTOCOLS[self.path]
         self.provider.headers.append({k.lower(): v for k, v in self.headers.items()})
+        self.provider.last_bytes = content
         self.provider.requests.append(body)
         if problem := next(_problems(turns(body)), None):
             self.provider.rejected.append(problem)
