@@ -2,9 +2,7 @@
 
 import asyncio
 import json
-import os
 import subprocess
-import sys
 import time
 from base64 import b64decode
 from contextlib import asynccontextmanager
@@ -12,12 +10,12 @@ from pathlib import Path
 
 import httpx
 
-from tests.bench.daemon import resident_mb
+from tests.bench.daemon import COMPILED
+from tests.bench.peers.installs import private_environment
 from tests.bench.peers.speech import FRAME_BYTES, FRAME_SECONDS, quiet
 from tests.support.daemon import Daemon, settings
-from tests.support.voices import CACHE
+from tests.support.waiting import until
 
-PIPECAT = "1.15.0"
 MOMENT = quiet(0.2)
 
 
@@ -25,7 +23,7 @@ class Contender:
     def __init__(self, pid):
         self.sounds = []  # when each piece of a reply was handed to the speaker
         self.quiet_at = 0.0
-        self._pid, self._clock = pid, 0.0
+        self.pid, self._clock = pid, 0.0
 
     async def hear(self, pcm):
         """Each frame arrives as it ends, like a microphone's. Returns when the last was due."""
@@ -35,6 +33,9 @@ class Contender:
             await asyncio.sleep(self._clock - time.perf_counter())
             await self.send(pcm[at : at + FRAME_BYTES])
         return self._clock
+
+    async def until_ready(self):
+        """Returns when it has shown that it hears."""
 
     async def ask(self, pcm):
         """Returns the moment from which the wait is counted."""
@@ -46,9 +47,6 @@ class Contender:
     def sounded(self, at, seconds):
         self.sounds.append(at)
         self.quiet_at = max(self.quiet_at, at) + seconds
-
-    def resident_mb(self):
-        return _with_children(self._pid)
 
 
 class Pipecat(Contender):
@@ -74,6 +72,11 @@ class Inro(Contender):
 
     async def send(self, frame):
         (await self._http.post("/api/sim/microphone", content=frame)).raise_for_status()
+
+    async def until_ready(self):
+        """The wake word loads after the link is out. The phrase, given at once, waits for it."""
+        await self.send(quiet(2) + self._wake.pcm + quiet(0.5))
+        await until(lambda: self._listening)
 
     async def ask(self, pcm):
         if not self._wake:
@@ -108,7 +111,7 @@ class Inro(Contender):
 @asynccontextmanager
 async def inro(services, folder, wake=None):
     config = settings(services, services, voice={"hands_free": bool(wake)})
-    daemon = await asyncio.to_thread(Daemon(folder, config).start)
+    daemon = await asyncio.to_thread(Daemon(folder, config, environment=COMPILED).start)
     address = {"base_url": daemon.http.base_url, "headers": daemon.http.headers}
     try:
         async with (
@@ -127,7 +130,7 @@ async def pipecat(services, folder, python):
     private = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_OFFLINE": "1", "LOGURU_LEVEL": "WARNING"}
     process = await asyncio.create_subprocess_exec(
         *(python, "-P", Path(__file__).with_name("pipecat_bot.py"), services.url),
-        env={"PATH": os.environ["PATH"], "HOME": str(folder), **private},
+        env=private_environment(folder) | private,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     )
@@ -142,27 +145,9 @@ async def pipecat(services, folder, python):
         await process.wait()
 
 
-def install_pipecat():
-    """Its Python."""
-    venv = CACHE.parent / f"pipecat-{PIPECAT}"
-    if not (venv / "installed").exists():
-        print(f"Installing pipecat into {venv} (about 500 MB, once).", flush=True)
-        subprocess.run([sys.executable, "-m", "venv", "--clear", venv], check=True)
-        pip = (venv / "bin/pip", "install", "-q", "--disable-pip-version-check")
-        subprocess.run([*pip, f"pipecat-ai[openai,silero]=={PIPECAT}"], check=True)
-        (venv / "installed").touch()
-    return venv / "bin/python"
-
-
 @asynccontextmanager
 async def _beside(work):
     async with asyncio.TaskGroup() as group:
         task = group.create_task(work)
         yield
         task.cancel()
-
-
-def _with_children(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [child for listed in lists for child in listed.read_text().split()]
-    return resident_mb(pid) + sum(map(_with_children, children))

@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from tests.bench.peers.speech import PAUSE, quiet
+from tests.bench.process import resident_mb
 
 GIVE_UP_SECONDS = 8.0
 REST_SECONDS = 0.6  # from the end of a reply to the next question
@@ -49,7 +50,7 @@ async def race(contender, services, questions, halting):
         ended, heard = await _trial(contender, services, parts)
         whole = all(part.text in services.asked for part in parts)
         result.cut_offs.append(heard < ended or not whole)
-    result.resident_mb = contender.resident_mb()
+    result.resident_mb = resident_mb(contender.pid)
     return result
 
 
