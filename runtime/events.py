@@ -106,6 +106,13 @@ class Captioned(Event, frozen=True, tag="caption"):
     seconds: float = 0.0
 
 
+class Asking(Event, frozen=True, tag="asking"):
+    """The device asks for consent. Once it no longer `waits`, there is no text."""
+
+    waits: bool
+    text: str = ""
+
+
 class Noticed(Event, frozen=True, tag="notice"):
     title: str
     text: str = ""

@@ -1,4 +1,4 @@
-"""Put a question of consent on the screen."""
+"""Put a question of consent on the screen, and tell those who are not looking at it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from body.consent import Question
 from body.language import _
 from body.refusal import RefusalError
 from display.scene import Prompt
+from runtime.events import Asking
 from runtime.handheld.parts import Parts
 from runtime.handheld.stage import Stage
 
@@ -16,6 +17,7 @@ class Questions:
     parts: Parts
     stage: Stage
     close_menu: Callable[[], None]
+    tell: Callable[[Asking], None] = lambda event: None
 
     def pages(self, question: Question) -> int:
         screen = self.parts.screen
@@ -35,6 +37,9 @@ class Questions:
         if question and question.page == 0:
             self.close_menu()
             self.parts.tap("message")
+            self.tell(Asking(True, f"{question.title} {question.text}".strip()))
+        elif not question:
+            self.tell(Asking(False))
         self.stage.ask(self._prompt(question) if question else None)
 
     def _prompt(self, question: Question) -> Prompt:

@@ -38,7 +38,8 @@ class Body:
     async def open(cls, app: "App") -> Self:
         parts, stage, usb = app.parts, app.stage, app.config.usb
         care, host = Care(parts, stage, app.bus, app.tasks), Host(parts.hid)
-        consent = Consent(Questions(parts, stage, lambda: app.hands.navigator.close()))
+        questions = Questions(parts, stage, lambda: app.hands.navigator.close(), app.bus.publish)
+        consent = Consent(questions)
         keyboard: Keyboard = Keyboard(
             *(host, consent, usb.armed_seconds, stage.preview),
             lambda: stage.mark(host_armed=keyboard.armed or keyboard.dictating),

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from runtime.cli.chat.dock import Dock
 from runtime.cli.chat.link import Json, Link
-from runtime.cli.chat.transcript import Transcript, text_of
+from runtime.cli.chat.transcript import Transcript, has_picture, text_of
 from runtime.cli.client import conversation_path
 from runtime.errors import InroError
 
 SHOWN_ON_ENTRY, READ_ON_ENTRY = 6, 200
 FRAME_SECONDS = 0.08
-SLOW_TOOL_SECONDS = 2
+ASKED_LENGTH = 200  # the device shows it whole
 POSTURE_SECONDS, MOOD_SECONDS = 5, 60  # either may change with no event
 _STREAMED = ("text", "reasoning", "caption")
 
@@ -24,19 +24,13 @@ class Follower:
     ) -> None:
         self.conversation = conversation
         self.transcript = Transcript(dock)
-        self.connected = self.busy = False
+        self.connected = self.busy = self.asking = False
         self._link, self._dock, self._recall = link, dock, recall
         self._events = link.events()
         self._stirred = asyncio.Event()
         self._lost = False
         self._from_the_start = False  # if not, the turn is read from the store when it ends
         self._last_id: int | None = None  # of the newest message that is on show
-        self._tool_since = 0.0
-
-    @property
-    def tool_is_slow(self) -> bool:
-        waited = time.monotonic() - self._tool_since
-        return bool(self.transcript.calls) and waited >= SLOW_TOOL_SECONDS
 
     def path(self, rest: str) -> str:
         return conversation_path(self.conversation, rest)
@@ -81,7 +75,7 @@ class Follower:
             case "open":
                 await self._enter()
             case "lost" if not self._lost:
-                self.connected, self._lost = False, True
+                self.connected, self.asking, self._lost = False, False, True
                 self._leave_turn()
                 self.transcript.remark("The daemon is gone. Waiting for it to come back.", "fault")
             case "switch":
@@ -93,6 +87,11 @@ class Follower:
                 self._recall_from(await self._newest(READ_ON_ENTRY))
             case "started_afresh":
                 self.transcript.remark("Started afresh. Memory stays.")
+            case "asking":
+                self.asking = event["waits"]
+                if self.asking:
+                    start, rest = event["text"][:ASKED_LENGTH], event["text"][ASKED_LENGTH:]
+                    self.transcript.remark(f"The device asks: {start}{rest and '…'}", "accent")
             case "notice" | "rang":
                 title = event.get("title") or event["kind"].capitalize()
                 if not (self.busy and event.get("fault")):  # the turn's end tells it in full
@@ -114,14 +113,8 @@ class Follower:
                 self.transcript.end_reply()
             case "tool_call":
                 self.transcript.called(event)
-                self._time_the_tool()
             case "tool_result" if self._from_the_start:
                 self.transcript.answered(event["ok"], event["opening"])
-                self._time_the_tool()
-
-    def _time_the_tool(self) -> None:
-        self._tool_since = time.monotonic()
-        asyncio.get_running_loop().call_later(SLOW_TOOL_SECONDS + 0.1, self._dock.app.invalidate)
 
     async def _enter(self) -> None:
         about = await self._link.call("GET", "/api/about")
@@ -156,11 +149,13 @@ class Follower:
     async def _begin_turn(self, event: Json) -> None:
         self._leave_turn()
         self.busy = self._from_the_start = True
-        if event["via"] != "unasked":
-            how = event["channel"] or ("spoken" if event["via"] == "spoken" else "")
-            self.transcript.owner(event["text"] or "(a picture)", how)
+        how = event["channel"] or ("spoken" if event["via"] == "spoken" else "")
+        if event["text"] and event["via"] != "unasked":
+            self.transcript.owner(event["text"], how)
         for message in reversed(await self._newest(SHOWN_ON_ENTRY)):
             if message["role"] == "user" and text_of(message).strip() == event["text"].strip():
+                if not event["text"] and has_picture(message):  # else the turn has only a note
+                    self.transcript.owner("(a picture)", how)
                 self.transcript.thought(message)
                 self._last_id = message["id"]
                 break

@@ -65,8 +65,8 @@ class Session:
         return keys
 
     def _hint(self) -> Text:
-        if self._follower.tool_is_slow:
-            return Text.assemble(("Is the device asking? Hold its button: yes. Tap: no.", "name"))
+        if self._follower.asking:
+            return Text.assemble(("The device is asking. Hold its button: yes. Tap: no.", "name"))
         if not self._follower.connected:
             return Text.assemble(("Waiting for the daemon · Ctrl-D leaves", "quiet"))
         if self._advice:

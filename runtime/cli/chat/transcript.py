@@ -23,6 +23,10 @@ def text_of(message: Json, kind: str = "text") -> str:
     return "\n".join(block["text"] for block in message["blocks"] if block["type"] == kind)
 
 
+def has_picture(message: Json) -> bool:
+    return any(block["type"] == "image" for block in message["blocks"])
+
+
 class Transcript:
     def __init__(self, dock: Dock) -> None:
         self._dock = dock
@@ -80,7 +84,7 @@ class Transcript:
 
     def stored(self, message: Json) -> None:
         if message["role"] == "user":
-            pictured = any(block["type"] == "image" for block in message["blocks"])
+            pictured = has_picture(message)
             if text_of(message) or pictured:
                 self.owner(text_of(message), "with a picture" if pictured else "")
             self.thought(message)

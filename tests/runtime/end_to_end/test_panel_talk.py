@@ -261,3 +261,15 @@ def test_with_no_model_it_leads_to_setup(browser, tmp_path):
         check(page, "no-model")
         page.get_by_role("link", name="Set it up").click()
         expect(page).to_have_title("Set up Inro")
+
+
+def test_the_panel_says_that_the_device_is_asking_until_it_is_answered(browser, daemon, provider):
+    reboot = {"op": "power", "value": "reboot", "reason": MARKUP}
+    provider.script(call(("body", reboot)), say("Staying on."))
+    with panel(browser, daemon, "talk/asking", PHONE) as page:
+        send(page, "Restart")
+        expect(page.locator("#asking")).to_contain_text(f"Restart? {MARKUP}")
+        check(page, "asking")
+        daemon.http.post("/api/sim/button", json={"name": "talk", "seconds": 0.01})
+        expect(page.locator(".agent")).to_have_text("Staying on.")
+        expect(page.locator("#asking")).to_be_empty()

@@ -9,6 +9,7 @@ import { follow, whileVisible } from "./stream.js";
 
 const PAGES = { talk: "Talk", mind: "Mind", memory: "Memory", body: "Body", tools: "Model tools", usage: "Usage", peers: "Peers", settings: "Settings" };
 const IN_THE_BAR = 4;
+const QUESTION_CHARACTERS = 200; // the device shows it whole
 const $ = (selector) => document.querySelector(selector);
 const events = new EventTarget();
 const lookAtAtmosphere = followAtmosphere(events);
@@ -66,7 +67,14 @@ async function enter() {
   if (!visit) await lookAtAtmosphere();
 }
 
+function showQuestion({ waits, text }) {
+  if (!waits) return $("#asking").replaceChildren();
+  const how = `Hold its button for yes, or tap it for no.${about.simulated ? " The button is on the Talk page." : ""}`;
+  $("#asking").replaceChildren(h("b", {}, "The device is asking "), h("span", {}, text.length > QUESTION_CHARACTERS ? `${text.slice(0, QUESTION_CHARACTERS)}… ` : `${text} `), h("small", {}, how));
+}
+
 function onEvent(event) {
+  if (event.type === "asking" || (event.type === "open" && !event.resumed)) showQuestion(event);
   if (event.type !== "open") return events.dispatchEvent(new CustomEvent(event.type, { detail: event }));
   $("#banner").textContent = "";
   if (visit) events.dispatchEvent(new CustomEvent("reconnected", { detail: event }));

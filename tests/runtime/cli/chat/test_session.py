@@ -1,5 +1,7 @@
 """`inro chat` in a real pty of 80 by 24, against one real daemon."""
 
+import base64
+import io
 import json
 import re
 import threading
@@ -125,9 +127,22 @@ def test_ctrl_c_stops_a_reply_then_clears_the_line_and_never_quits(chat, model):
 def test_a_tool_that_waits_for_consent_says_where_to_answer(chat, daemon, model):
     model.script(call(("body", {"op": "power", "value": "reboot"})), say("Staying on."))
     chat.type("Restart\r")
-    chat.shows("╭ body power · reboot", "Hold its button")
+    chat.shows("╭ body power · reboot", "· The device asks: ", "Hold its button")
     daemon.http.post("/api/sim/button", json={"name": "talk", "seconds": 0.01})
-    chat.shows("✗ The owner said no.", "Staying on.")
+    chat.shows("✗ The owner said no.", "Staying on.", IDLE)
+
+
+def test_a_turn_with_no_words_is_a_picture_only_if_it_has_one(chat, daemon, model):
+    model.script(say("First."), say("Second."), say("A dot."))
+    asked = {"messages": [{"role": "user", "content": "Regenerate me"}]}
+    for answer in ("First.", "Second."):
+        daemon.http.post("/v1/chat/completions", json=asked).raise_for_status()
+        chat.shows(answer, IDLE)
+    assert "Regenerate me  (openai)" in chat.text and "(a picture)" not in chat.text
+    Image.new("RGB", (8, 8)).save(picture := io.BytesIO(), "PNG")
+    shown = {"text": "", "images": [base64.b64encode(picture.getvalue()).decode()]}
+    daemon.http.post("/api/conversations/main/messages", json=shown).raise_for_status()
+    chat.shows("❯ (a picture)", "A dot.")
 
 
 @pytest.mark.contract
