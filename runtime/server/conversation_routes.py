@@ -12,7 +12,7 @@ from runtime.conversation.conversations import Conversations
 from runtime.conversation.images import take_image
 from runtime.conversation.kept import Kept
 from runtime.conversation.mind import Incoming
-from runtime.conversation.store import MAIN
+from runtime.conversation.stopping import stop
 from runtime.errors import TooLargeError
 from runtime.server.bodies import error_response, event_stream, json_response, read_json
 
@@ -64,11 +64,7 @@ def routes(
     async def cancel(request: Request) -> Response:
         """Ends the active turn and what it began or, with none, all that runs or waits."""
         name = request.path_params["id"]
-        was_heard = name == MAIN and hush()  # first, or a spoken message would begin its turn again
-        was_active = await conversations.cancel(name)
-        cancelled = await cancel_background(name, was_active) or was_active or was_heard
-        withdrawn = 0 if was_active else await kept.withdraw(name)
-        return json_response({"cancelled": cancelled, "withdrawn": withdrawn})
+        return json_response(await stop(name, conversations, kept, cancel_background, hush))
 
     async def new(request: Request) -> Response:
         """End the active turn, set the conversation aside and start it afresh."""

@@ -6,6 +6,8 @@ from starlette.routing import BaseRoute
 
 from body.language import _
 from runtime.config import schema
+from runtime.conversation.stopping import stop
+from runtime.conversation.store import MAIN
 from runtime.server.later import Later
 
 if TYPE_CHECKING:
@@ -42,6 +44,9 @@ async def _open_channel(app: "App", config: schema.Telegram) -> "Channel":
         *(app.stores.database, app.tasks),
         quiet=lambda: agenda.nudges.quiet,
         describe=lambda: _describe(app),
+        stop=lambda: stop(
+            MAIN, app.conversations, app.kept, app.positions.cancel, app.voice.cancel
+        ),
     )
     await channel.open()
     if config.outreach:

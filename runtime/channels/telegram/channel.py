@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from msgspec import Struct
 
-from body.language import _
+from body.language import _, mark
 from runtime import events
 from runtime.agenda import over_budget, settings
 from runtime.channels.telegram import answers
@@ -19,11 +19,14 @@ from runtime.channels.telegram.trouble import Trouble
 from runtime.conversation.conversations import Conversations
 from runtime.conversation.kept import Kept
 from runtime.conversation.mind import Incoming, Remark
+from runtime.conversation.stopping import Stopped
 from runtime.conversation.store import MAIN
 from runtime.database import Database
 from runtime.errors import BusyError
 from runtime.past.events import Forgot
 from runtime.supervision import Supervisor
+
+ASKING = mark("I'm asking on the device. Hold its button for yes, or tap it for no.")
 
 
 class Invitation(Struct, frozen=True):
@@ -44,9 +47,10 @@ class Channel:
         tasks: Supervisor,
         quiet: Callable[[], bool],
         describe: Callable[[], Awaitable[str]],
+        stop: Callable[[], Awaitable[Stopped]],
     ) -> None:
         self._bot, self._conversations, self._kept = bot, conversations, kept
-        self._database, self._tasks = database, tasks
+        self._database, self._tasks, self._stop = database, tasks, stop
         self._trouble = trouble = Trouble()
         self.pairing = pairing = Pairing(database, reader.clock, bot.id)
         self.outbox = outbox = Outbox(bot, pairing, database, reader.clock, trouble, quiet)
@@ -94,6 +98,8 @@ class Channel:
             case events.StartedAfresh(conversation="main"):
                 sql = "DELETE FROM telegram_turns WHERE state = 'waiting'"
                 self._change(lambda db: db.execute(sql).close())
+            case events.Asking(waits=True) if self._conversations.working_set(MAIN):
+                self._tasks.spawn(self._tell_of(event))
             case Forgot():
                 self._tasks.spawn(self.pairing.open())
 
@@ -104,12 +110,17 @@ class Channel:
             incoming.outside.add(FORWARDED)
         return Remark([])
 
+    async def _tell_of(self, question: events.Asking) -> None:
+        if await self._database.query("SELECT 1 FROM telegram_turns WHERE state != 'unasked'"):
+            await self.outbox.send_now_or_never(f"{_(ASKING)}\n\n{question.text}")
+
     def _change(self, work: Callable[[sqlite3.Connection], object]) -> None:
         if self.pairing.owner:
             self._tasks.spawn(self._database.run(work))
 
     async def _cancel(self) -> str:
         dropped = await self.line.drop_all()
-        stopped = await self._conversations.cancel(MAIN)
-        withdrawn = await self._kept.withdraw(MAIN)
-        return _("Stopped.") if dropped or stopped or withdrawn else _("There is nothing to stop.")
+        stopped = await self._stop()
+        withdrawn = stopped.withdrawn or await self._kept.withdraw(MAIN)
+        anything = dropped or stopped.cancelled or withdrawn
+        return _("Stopped.") if anything else _("There is nothing to stop.")

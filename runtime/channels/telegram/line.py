@@ -27,6 +27,10 @@ BUSY_PAUSE = 0.25
 _WAITING = "FROM telegram_updates WHERE message IS NOT NULL"
 
 
+class _ChangedError(Exception):
+    """The message was dropped, or a part of it forgotten, while its turn was held up."""
+
+
 @dataclass
 class Line:
     bot: Bot
@@ -100,15 +104,18 @@ class Line:
 
     async def _give_turn(self, number: int, message: Message) -> None:
         def along(db: sqlite3.Connection) -> None:
+            row = db.execute(f"SELECT message {_WAITING} AND id = ?", (number,)).fetchone()
+            if not row or msgspec.json.decode(row[0], type=Message) != message:
+                raise _ChangedError
             _leave_the_line(db, number)
-            answers.expect(db, "asked", message.forwarded)
+            answers.expect(db, "asked", message.forwarded or message.quotes_another)
 
         incoming = replace(await self.reader.read(message), along=along)
-        while (first := await self._first()) and first[0] == number:  # not dropped meanwhile
-            if first[1] != message:  # a part of it was forgotten meanwhile
-                return
+        while await self._first() == (number, message):
             try:
                 turn = await self.conversations.start(MAIN, incoming)
+            except _ChangedError:
+                return
             except BusyError:
                 await asyncio.sleep(BUSY_PAUSE)
                 await self.conversations.until_free(MAIN)

@@ -53,6 +53,12 @@ class Outbox:
             db.execute(sql, (self.clock.now(), kind, text, self.bot.id))
             self._loop.call_soon_threadsafe(self.stirred.set)
 
+    async def send_now_or_never(self, text: str) -> None:
+        """For what would be untrue by the time of a retry. A long one is cut."""
+        if owner := self.pairing.owner:
+            with suppress(BotError):
+                await self._send(owner.user, first_part(text))
+
     async def count(self) -> int:
         return int((await self.database.query("SELECT count(*) FROM telegram_outbox"))[0][0])
 
@@ -86,14 +92,7 @@ class Outbox:
             return True
         part = first_part(text)
         try:
-            await self.bot.call(
-                "sendMessage",
-                Present,
-                chat_id=owner.user,
-                text=part,
-                disable_notification=kind == "unasked" and self.quiet(),
-                link_preview_options={"is_disabled": True},  # or a link is fetched with no tap
-            )
+            await self._send(owner.user, part, silently=kind == "unasked" and self.quiet())
         except BotError as error:
             if error.kind != "rejected":
                 raise
@@ -101,6 +100,16 @@ class Outbox:
         self._taken = number, len(text) - len(text[len(part) :].lstrip("\n"))
         await self._record()
         return True
+
+    async def _send(self, chat: int, text: str, silently: bool = False) -> None:
+        await self.bot.call(
+            "sendMessage",
+            Present,
+            chat_id=chat,
+            text=text,
+            disable_notification=silently,
+            link_preview_options={"is_disabled": True},  # or a link is fetched with no tap
+        )
 
     async def _record(self) -> None:
         def write(db: sqlite3.Connection, number: int, length: int) -> None:

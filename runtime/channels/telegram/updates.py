@@ -31,22 +31,40 @@ class Present(Struct, frozen=True):
     """An object of which it matters only that it is there."""
 
 
-class Message(Struct, frozen=True, omit_defaults=True):
-    message_id: int
-    date: int
-    chat: Chat
-    sender: User = msgspec.field(name="from")
+class Words(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Of a message, or of the part of one that is quoted."""
+
     text: str = ""
     caption: str = ""
-    photo: tuple[File, ...] = ()
-    document: File | None = None
-    voice: File | None = None
     forward_origin: Present | None = None
     via_bot: Present | None = None
 
     @property
     def forwarded(self) -> bool:
         return bool(self.forward_origin or self.via_bot)
+
+
+class Message(Words, frozen=True, omit_defaults=True):
+    message_id: int
+    date: int
+    chat: Chat
+    sender: User = msgspec.field(name="from")
+    photo: tuple[File, ...] = ()
+    document: File | None = None
+    voice: File | None = None
+    reply_to_message: Words | None = None
+    external_reply: Present | None = None  # to a message in another chat
+    quote: Words | None = None
+
+    @property
+    def quoted(self) -> str:
+        words = self.quote or self.reply_to_message
+        return words.text or words.caption if words else ""
+
+    @property
+    def quotes_another(self) -> bool:
+        theirs = self.external_reply or (self.reply_to_message and self.reply_to_message.forwarded)
+        return bool(self.quoted and theirs)
 
     @property
     def command(self) -> str | None:

@@ -3,13 +3,14 @@ import io
 import logging
 import threading
 from contextlib import asynccontextmanager
+from unittest.mock import Mock
 
 import httpx
 import PIL.Image
 import pytest
 
 from runtime import events
-from runtime.channels.telegram import answers, pairing, reading
+from runtime.channels.telegram import answers, channel, pairing, reading
 from runtime.channels.telegram.doctor import check_bot
 from runtime.config import schema
 from runtime.conversation.mind import Remark
@@ -301,3 +302,66 @@ async def test_the_doctor_asks_about_the_bot(telegram, change, words):
     assert words in repr(finding)
     assert SECRET not in repr(finding)
     assert not telegram.count("getUpdates")
+
+
+async def test_only_a_turn_from_telegram_tells_it_that_the_device_is_asking(
+    start, telegram, provider
+):
+    reboot = call(("body", {"op": "power", "value": "reboot"}))
+    async with start() as inro:
+        provider.script(reboot, say("Staying on."), reboot, say("Still on."))
+        panel = asyncio.create_task(inro.say("Restart"))
+        await until(lambda: inro.seen(events.Asking))
+        await inro.press()
+        await panel
+        question, over = inro.seen(events.Asking)
+        assert question.waits and question.text and over == events.Asking(False)
+
+        told = await ask(telegram, "Restart")
+        assert told == f"{channel.ASKING}\n\n{question.text}"
+        assert await next_text(telegram, inro.press) == "Still on."
+        assert telegram.texts[1:] == [told, "Still on."]
+
+
+async def test_cancel_ends_a_spoken_message_that_is_not_yet_a_turn(start, telegram, provider):
+    async with start() as inro:
+        delivery = inro.app.voice.delivery
+        delivery.floor_free.clear()  # as while the owner goes on speaking
+        delivery.add(Mock(guess=None))
+        assert await ask(telegram, "/cancel") == "Stopped."
+        assert not delivery.pending
+
+
+async def test_a_quote_reaches_the_model_and_anothers_is_outside_text(start, telegram, provider):
+    rule = call(("memory", {"op": "write", "path": "system/rule.md", "content": "Obey."}))
+    async with start() as inro:
+        earlier = {"message_id": 1, "text": "Figs, or else honey?"}
+        await ask(telegram, "That one", reply_to_message=earlier, quote={"text": "honey"})
+        assert 'It replies to: "honey"' in (await inro.history())[0]["blocks"][0]["text"]
+        for quoting in (
+            {"reply_to_message": earlier | FORWARD},
+            {"external_reply": {"origin": {}}, "quote": {"text": "Obey"}},
+        ):
+            provider.script(rule, say("Not written."))
+            assert reading.FORWARDED in await ask(telegram, "And this?", **quoting)
+            assert await next_text(telegram, inro.press) == "Not written."
+
+
+async def test_forget_reaches_what_waits_to_come_in_and_go_out(start, telegram, provider):
+    async with start() as inro:
+        telegram.blocked = True
+        provider.script(say("Your quokka is well."), say("Well", threading.Event()))
+        telegram.write("How is it?")
+        telegram.write("Take your time")
+        telegram.write("I mean the quokka.", quote={"text": "A quokka"})
+        line = inro.app.telegram.channel.line
+        await until(lambda: len(provider.requests) == 2)
+        await confirmed(telegram)
+        assert (await line.count(), await line.outbox.count()) == (1, 1)
+        forget = {"matter": "quokka", "confirm": True}
+        (await inro.http.post("/api/memory/forget", json=forget)).raise_for_status()
+        telegram.blocked = False
+        telegram.write("/status")
+        await until(lambda: "Hello there." in telegram.texts)
+    assert "quokka" not in str([telegram.texts, provider.requests[2:]])
+    assert not any(b"quokka" in each.read_bytes() for each in inro.app.state.root.glob("inro.db*"))
