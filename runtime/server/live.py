@@ -23,9 +23,9 @@ class Streams:
         self._feeds: set[Feed[object]] = set()
         self._ring: Ring | None = None
 
-    def follow(self, *sources: Source) -> Response:
+    def follow(self, *sources: Source, backlog: int | None = None) -> Response:
         """From the event `open` on, nothing is missed."""
-        return event_stream(self._events(_opening, *sources))
+        return event_stream(self._events(_opening, *sources, backlog=backlog))
 
     def resume(self, bus: Bus, last_id: str | None) -> Response:
         """The bus's events with ids, after those since `last_id`."""
@@ -40,8 +40,8 @@ class Streams:
         for feed in self._feeds:
             feed.close()
 
-    async def _events(self, *sources: Source) -> AsyncIterator[object]:
-        feed: Feed[object] = Feed(BACKLOG)
+    async def _events(self, *sources: Source, backlog: int | None = None) -> AsyncIterator[object]:
+        feed: Feed[object] = Feed(backlog or BACKLOG)
         with ExitStack() as stack:
             self._feeds.add(feed)
             stack.callback(self._feeds.discard, feed)

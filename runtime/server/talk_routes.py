@@ -15,6 +15,7 @@ from runtime.server.bodies import json_response
 from runtime.server.live import Streams
 
 FRAME_SECONDS = 0.125
+FRAMES_BEHIND = 24  # pictures are large, and an old one is of no use
 
 Look = Callable[[], Image]
 Watcher = Callable[[object], None]
@@ -28,7 +29,7 @@ def routes(glass: Callable[[], Look], streams: Streams) -> list[Route]:
     async def frames(request: Request) -> Response:
         """A `frame` event with a PNG whenever the screen changes, at most eight a second."""
         look = glass()
-        return streams.follow(lambda watcher: _watching(look, watcher))
+        return streams.follow(lambda watcher: _watching(look, watcher), backlog=FRAMES_BEHIND)
 
     return [Route("/api/atmospheres", atmospheres), Route("/api/screen/events", frames)]
 

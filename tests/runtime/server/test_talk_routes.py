@@ -5,6 +5,7 @@ from PIL import Image
 
 from runtime.server import talk_routes
 from runtime.server.live import Streams
+from tests.support.waiting import until
 
 
 async def test_the_screen_is_sent_only_when_it_changes_and_only_while_watched(monkeypatch):
@@ -21,3 +22,19 @@ async def test_the_screen_is_sent_only_when_it_changes_and_only_while_watched(mo
     async with asyncio.timeout(30):
         while asyncio.all_tasks() - before:
             await asyncio.sleep(0.01)
+
+
+async def test_a_reader_who_hangs_is_cut_off_after_a_few_pictures(monkeypatch):
+    monkeypatch.setattr(talk_routes, "FRAME_SECONDS", 0)
+    widths = []
+
+    def look():
+        widths.append(len(widths) + 1)
+        return Image.new("RGB", (widths[-1], 1))
+
+    _, route = talk_routes.routes(lambda: look, Streams())
+    stream = (await route.endpoint(None)).body_iterator
+    await anext(stream)
+    await until(lambda: len(widths) > talk_routes.FRAMES_BEHIND + 2)
+    async with asyncio.timeout(30):
+        assert len([chunk async for chunk in stream]) == talk_routes.FRAMES_BEHIND
