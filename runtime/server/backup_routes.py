@@ -1,7 +1,8 @@
 """Backups, and the memory's remote."""
 
 import asyncio
-from contextlib import ExitStack
+import secrets
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -11,14 +12,26 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from body.consent import Consent
+from body.language import _
+from body.refusal import RefusalError
 from runtime.config.places import Places
-from runtime.errors import BusyError, NotFoundError
+from runtime.errors import BusyError, InroError, NotFoundError
 from runtime.server.bodies import json_response, read_json
+from runtime.server.sign_in import bearer
 
 if TYPE_CHECKING:
     from runtime.backup.remote import Remote
 
 PATIENCE = 10.0  # seconds
+NOT_AGREED = (
+    "A backup holds your keys, so it needs a yes on the device. Unlock it, try again and hold its "
+    "button. With no screen or button, run: inro backup FILE"
+)
+
+
+class NotAgreedError(InroError):
+    kind, status = "not_permitted", 409
 
 
 class Backup(Struct, forbid_unknown_fields=True):
@@ -55,8 +68,21 @@ class _Download(Response):
                 await asyncio.to_thread(copy.close)
 
 
-def routes(places: Places, remote: "Remote | None") -> list[Route]:
+def routes(
+    places: Places, remote: "Remote | None", token: str, consent: Consent | None
+) -> list[Route]:
     alone = asyncio.Lock()
+
+    async def permit(request: Request) -> None:
+        """The archive holds every key, and the token that no revoking would end."""
+        given = bearer(request.headers.get("authorization", ""))
+        if secrets.compare_digest(given.encode(), token.encode()):
+            return
+        if consent:
+            with suppress(RefusalError):
+                await consent.require(_("May I?"), _("Give a browser a backup, with all keys?"))
+                return
+        raise NotAgreedError(NOT_AGREED)
 
     def the_remote() -> "Remote":
         from runtime.backup.remote import NOT_SET
@@ -66,11 +92,12 @@ def routes(places: Places, remote: "Remote | None") -> list[Route]:
         return remote
 
     async def backup(request: Request) -> Response:
-        """The whole agent as one archive, with its keys."""
+        """The whole agent as one archive, with its keys. A browser needs a yes on the device."""
         from runtime.backup.sealing import checked
 
         if (passphrase := (await read_json(request, Backup)).passphrase) is not None:
             checked(passphrase)
+        await permit(request)
         return _Download(places, passphrase, alone)
 
     async def status(request: Request) -> Response:

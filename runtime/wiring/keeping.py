@@ -43,7 +43,9 @@ class Keeping:
         def routes() -> list[Route]:
             from runtime.server import backup_routes
 
-            return backup_routes.routes(app.plan.places, keeping.remote)
+            # A browser could choose the simulator in the settings, and press its button.
+            consent = None if app.is_service and app.parts.simulator else app.body.consent
+            return backup_routes.routes(app.plan.places, keeping.remote, app.state.token(), consent)
 
         app.routes.append(Later(routes, "/api/backup"))
         return keeping

@@ -104,6 +104,6 @@ export function backupCard() {
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     return `${download} is in your downloads.`;
   }
-  const about = "The whole agent in one file: memory, conversations, settings and keys.";
+  const about = "The whole agent in one file: memory, conversations, settings and keys. The device asks for your yes first.";
   return formCard({ title: "Backup", about, action: "Download", submit }, field("Passphrase (optional)", passphrase, "It encrypts the file. Nothing can recover a lost one."), repeat);
 }
