@@ -14,6 +14,7 @@ import tomli
 
 from device.ownerfile import FileError, parse_toml, suggest
 from runtime.errors import InvalidInputError
+from runtime.network.wanted import password_fits
 
 KEYS = (
     *("wifi_name", "wifi_password", "wifi_hidden", "wifi_country", "provider", "api_key"),
@@ -132,7 +133,7 @@ def _add_network(form: Form, name: str, which: str) -> None:
             f"wifi_password{which}",
             "the editor made one sign of -- or ... Turn off its smart dashes, and type it again.",
         )
-    elif password and not (8 <= len(password) <= 63 or re.fullmatch("[0-9a-fA-F]{64}", password)):
+    elif password and not password_fits(password):
         form.refuse(f"wifi_password{which}", "a Wi-Fi password has 8 to 63 characters.")
     if hidden is None:
         form.refuse(f"wifi_hidden{which}", 'write "yes" or "no".')

@@ -10,6 +10,7 @@ from runtime.boot.form import Form, read_form
 from runtime.boot.machine import Machine, as_account, put
 from runtime.boot.saved_text import text_of
 from runtime.errors import InroError
+from runtime.upkeep.redaction import without_secrets
 
 log = logging.getLogger(__name__)
 
@@ -102,6 +103,7 @@ def _authorize(home: Path, key: str) -> None:
 def _report(machine: Machine, fault: str | None) -> None:
     """For the screen, and for whoever puts the card back in a computer."""
     if fault:
+        fault = without_secrets(fault, ())  # a key may have been pasted on the wrong line
         log.error("%s", fault.replace("\n", " "))
     file = machine.places.config.with_name("boot-fault.txt")
     try:

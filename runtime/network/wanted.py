@@ -40,14 +40,14 @@ class Wanted(Struct, forbid_unknown_fields=True):
             )
         if seen and password and not seen.secured:
             raise InvalidInputError(_("That network is open. Leave the password empty."))
-        if (password or (seen and seen.secured)) and not _fits(password):
+        if (password or (seen and seen.secured)) and not password_fits(password):
             raise InvalidInputError(
                 _("A Wi-Fi password has 8 to 63 characters, or 64 hex digits. Check the password.")
             )
         return Profile(ssid, password, security, self.hidden)
 
 
-def _fits(password: str) -> bool:
+def password_fits(password: str) -> bool:
     if re.fullmatch("[0-9a-fA-F]{64}", password):
         return True
     return "\0" not in password and SHORTEST_PASSWORD <= len(password.encode()) <= LONGEST_PASSWORD

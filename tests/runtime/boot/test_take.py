@@ -162,3 +162,15 @@ def test_firmware_is_installed_and_the_radio_reloaded_once(card, monkeypatch, ca
     assert ran.count(("systemctl", "--no-block", "reboot")) == 1
     assert "link is a link" in caplog.text
     assert "big is left out" in caplog.text
+
+
+def test_a_key_on_the_wrong_line_is_not_repeated(card):
+    card.start(filled(board="sk-0123456789abcdef"))
+    for told in (card.read("etc/inro/boot-fault.txt"), card.read("boot/firmware/inro-problem.txt")):
+        assert "board" in told and "0123456789" not in told
+
+
+def test_a_password_that_the_daemon_would_refuse_is_not_wiped(card):
+    card.start(filled(wifi_name="Home", wifi_password="é" * 40))
+    assert "wifi_password" in card.read("etc/inro/boot-fault.txt")
+    assert "Home" in card.read("boot/firmware/inro.toml")
