@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 TIDY_AFTER = 2.0  # seconds after a turn
 TURN_PATIENCE = 180.0  # how long a restart waits for a turn and its speech to end
+LISTEN_AGAIN = 5.0  # seconds
 QUIET_CHECK = 0.1  # seconds; only while a restart is waiting
 AGAIN = ("restart", "reboot")
 SPARE = ""  # in place of an address: any free port, for a repair that cannot have its own
@@ -156,6 +157,8 @@ class _Daemon:
                 gc.freeze()  # what start-up made stays, so no later collection need walk it
                 app.bus.listen(_tidy_up)
                 self._say_ready(app, url)
+                if self._listening and self._listening[0] == SPARE:
+                    app.tasks.spawn(_restart_once_it_can_listen(app))
             return await ending
 
     def _say_ready(self, app: App, url: str) -> None:
@@ -168,6 +171,16 @@ class _Daemon:
         else:
             _announce(app, self._open_browser and not self._announced)
             self._announced = url
+
+
+async def _restart_once_it_can_listen(app: App) -> None:
+    """At a boot the address may come later, with its network."""
+    while True:
+        await asyncio.sleep(LISTEN_AGAIN)
+        with suppress(InroError):
+            (await asyncio.to_thread(listen, app.config.server.listen)).close()
+            app.restart()
+            return
 
 
 def _when_quiet(app: App, then: Callable[[], None]) -> Callable[[], None]:

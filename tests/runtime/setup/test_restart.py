@@ -93,8 +93,7 @@ def test_a_taken_port_leads_to_repair_and_is_had_again_once_it_is_free(tmp_path,
             assert "another program" in daemon.http.get("/api/setup").json()["reason"]["text"]
             assert daemon.cli("backup", tmp_path / "in-repair.tar.gz").returncode == 0
             taken.close()
-            daemon.http.patch("/api/settings", json={}).raise_for_status()
-            wait_until(lambda: daemon.state.daemon_url() == f"http://{address}")
+            wait_until(lambda: daemon.state.daemon_url() == f"http://{address}", 60)
             daemon.http.base_url = f"http://{address}"
             assert daemon.say("Hello").json()["text"] == "Hello there."
 
