@@ -1,23 +1,42 @@
 // Sign this browser in: by a link, by being on the setup hotspot, or by a code on the device's screen.
 
 import { call, currentToken, redeem, signIn } from "./api.js";
+import { make } from "./setup/fields.js";
 
 const HOTSPOT = "10.73.78.17";
 const DIGITS = 6;
-const DIALOG = `
-  <form novalidate>
-    <img src="/static/icon.svg" alt="" width="56" height="56">
-    <h2 id="sign-in-title">Sign in to Inro</h2>
-    <p id="sign-in-about">This browser is not signed in. Have the device at hand: it shows a code that lets you in.</p>
-    <button type="button" id="sign-in-ask" autofocus>Show a code on the device</button>
-    <p id="sign-in-status" role="status"></p>
-    <label for="sign-in-code">The six digits on its screen</label>
-    <input id="sign-in-code" inputmode="numeric" autocomplete="one-time-code" placeholder="000 000"
-      spellcheck="false" enterkeyhint="go" aria-describedby="sign-in-fault">
-    <p id="sign-in-fault" role="alert"></p>
-    <button id="sign-in-go">Sign in</button>
-    <p id="sign-in-other">Or run <code>inro link</code> on the device, and open the link.</p>
-  </form>`;
+
+const form = () =>
+  make(
+    "form",
+    { noValidate: true },
+    make("img", { src: "/static/icon.svg", alt: "", width: 56, height: 56 }),
+    make("h2", { id: "sign-in-title" }, "Sign in to Inro"),
+    make("p", { id: "sign-in-about" }, "This browser is not signed in. Have the device at hand: it shows a code that lets you in."),
+    make("button", { type: "button", id: "sign-in-ask", autofocus: true }, "Show a code on the device"),
+    make("p", { id: "sign-in-status", role: "status" }),
+    make("label", { htmlFor: "sign-in-code" }, "The six digits on its screen"),
+    make("input", {
+      id: "sign-in-code",
+      inputMode: "numeric",
+      autocomplete: "one-time-code",
+      placeholder: "000 000",
+      spellcheck: false,
+      enterKeyHint: "go",
+      "aria-describedby": "sign-in-fault",
+    }),
+    make("p", { id: "sign-in-fault", role: "alert" }),
+    make("button", { id: "sign-in-go" }, "Sign in"),
+    make(
+      "p",
+      { id: "sign-in-other" },
+      "Or run ",
+      make("code", {}, "inro link"),
+      " on the device, and open the link. If its screen stays dark, put its card in a computer and name its board in ",
+      make("code", {}, "inro.toml"),
+      ".",
+    ),
+  );
 
 let pending;
 
@@ -56,12 +75,12 @@ async function succeeds(request) {
 const styled = () =>
   new Promise((done) => {
     const link = { rel: "stylesheet", href: "/static/sign-in.css", onload: done, onerror: done };
-    document.head.append(Object.assign(document.createElement("link"), link));
+    document.head.append(make("link", link));
   });
 
 async function askForCode() {
   await styled();
-  const dialog = Object.assign(document.createElement("dialog"), { id: "sign-in", lang: "en", innerHTML: DIALOG });
+  const dialog = make("dialog", { id: "sign-in", lang: "en" }, form());
   dialog.setAttribute("aria-labelledby", "sign-in-title");
   dialog.setAttribute("aria-describedby", "sign-in-about");
   const [ask, status, code, fault] = ["ask", "status", "code", "fault"].map((id) => dialog.querySelector(`#sign-in-${id}`));
