@@ -24,7 +24,7 @@ def places_options(command: F) -> F:
             context.meta[f"inro.{option.name}"] = value
 
     for flag, metavar, text in (
-        ("--agent", "NAME", "A further agent on this board, in place of both."),
+        ("--agent", "NAME", "A further agent on this board, in place of those two."),
         ("--state", "DIR", "The state folder, or INRO_STATE."),
         ("--config", "FILE", "The config file, or INRO_CONFIG."),
     ):

@@ -10,8 +10,10 @@ from runtime.state import State
 
 
 @click.command()
-@click.option("--board", metavar="PROFILE", help="In place of the config's board, such as sim.")
-@click.option("--open", "open_browser", is_flag=True, help="Open the page in a browser.")
+@click.option(
+    "--board", metavar="PROFILE", help="Use this board, such as sim, in place of the config's."
+)
+@click.option("--open", "open_browser", is_flag=True, help="Open the web page in a browser.")
 @click.option("--verbose", is_flag=True, help="Log more.")
 @places_options
 def run(board: str | None, open_browser: bool, verbose: bool) -> None:
@@ -28,7 +30,7 @@ def run(board: str | None, open_browser: bool, verbose: bool) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE.png")
 @places_options
 def screenshot(file: Path) -> None:
-    """Save what the panel shows now."""
+    """Save what the device's screen shows now."""
     from runtime.cli.client import Client
 
     picture = Client(State(places().state)).call("GET", "/api/screen.png").content

@@ -49,7 +49,7 @@ def backup(file: Path | None, encrypt: bool, passphrase_file: Path | None, remot
 @click.option("--finish", is_flag=True, help="Finish a restore that was cut off.")
 @places_options
 def restore(file: Path | None, force: bool, passphrase_file: Path | None, finish: bool) -> None:
-    """Become the agent in a backup, keeping this board's own hardware settings."""
+    """Bring back the agent in a backup, keeping this board's own hardware settings."""
     from runtime.backup import restoring
 
     if bool(file) == finish:

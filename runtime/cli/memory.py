@@ -12,7 +12,7 @@ from runtime.state import State
 position_option = click.option(
     "--position",
     type=click.Choice(("primary", "subconscious", "reflection", "archivist"), case_sensitive=False),
-    help="Whose memory. A search covers all four, and the rest the primary's.",
+    help="Whose memory. Unset, it is the primary's, but a search covers all four.",
 )
 
 
@@ -42,7 +42,14 @@ def memory() -> None:
 
 @memory.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1, 100), default=8, show_default=True)
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 100),
+    metavar="N",
+    default=8,
+    show_default=True,
+    help="The most results.",
+)
 @position_option
 @json_option
 @places_options
@@ -54,7 +61,14 @@ def search(query: tuple[str, ...], limit: int, position: str | None, as_json: bo
 
 @memory.command()
 @click.argument("path", default="")
-@click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True)
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10_000),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="The most changes.",
+)
 @position_option
 @json_option
 @places_options

@@ -20,6 +20,7 @@ STRATEGIES = ("cull", "microcompact", "sliding_window", "sliding_reflect", "summ
     type=click.Choice(STRATEGIES, case_sensitive=False),
     default="summary",
     show_default=True,
+    help="How to choose what goes.",
 )
 @conversation_option
 @json_option
@@ -52,12 +53,13 @@ def _compacted(done: dict[str, Any]) -> str:
     type=click.Choice(("json", "markdown"), case_sensitive=False),
     default="json",
     show_default=True,
+    help="JSON for programs, or Markdown to read.",
 )
 @click.option("--list", "listing", is_flag=True, help="List the conversations' ids instead.")
 @json_option
 @places_options
 def export(name: str, form: str, listing: bool, as_json: bool) -> None:
-    """Write a whole conversation to standard output."""
+    """Write a whole conversation to standard output: main, unless ID names another."""
     from runtime.cli.client import ask_stores, conversation_path, copy_from_stores
 
     state, out = State(places().state), sys.stdout.buffer

@@ -18,7 +18,7 @@ WATCH_SECONDS = 0.5
 @json_option
 @places_options
 def status(watch: bool, as_json: bool) -> None:
-    """Show the felt state."""
+    """Show the felt state: mood, emotions, needs, and how full the context is."""
     import json
 
     from runtime.cli.client import Client
@@ -48,7 +48,7 @@ def status(watch: bool, as_json: bool) -> None:
 @json_option
 @places_options
 def body(as_json: bool) -> None:
-    """Show the readings, and which parts are missing."""
+    """Show the battery, network, USB and other readings, and which parts are missing."""
     from runtime.cli.body_text import body_text
     from runtime.cli.client import Client
 
@@ -87,7 +87,14 @@ def _models_text(found: dict[str, Any]) -> str:
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(1, 36_500), default=30, show_default=True)
+@click.option(
+    "--days",
+    type=click.IntRange(1, 36_500),
+    metavar="N",
+    default=30,
+    show_default=True,
+    help="How many days back.",
+)
 @json_option
 @places_options
 def usage(days: int, as_json: bool) -> None:
