@@ -217,8 +217,8 @@ class Screen:
 
     def _leave(self, until: float) -> None:
         last = replace(self._scene, phase="goodbye")
-        # A broken panel must not hold up a stop.
-        with contextlib.closing(self._panel), contextlib.suppress(Exception):
+        # A broken panel must not hold up a stop, and a slow one finds its pins closed by then.
+        with contextlib.suppress(Exception), contextlib.closing(self._panel):
             while (now := time.monotonic()) < until:
                 self._send(self._renderer.draw(last, now).image, self._glow or self._brightness)
                 time.sleep(max(0.0, min(now + FRAME, until) - time.monotonic()))

@@ -35,6 +35,8 @@ def save(places: Places, file: Path, passphrase: str | None) -> None:
             with as_owner_of(places.state):
                 chunks = _chunks(places)
                 draft.writelines(sealing.seal(chunks, passphrase) if passphrase else chunks)
+            if os.geteuid() == 0 and (asker := os.environ.get("SUDO_UID", "")).isdecimal():
+                os.fchown(handle, int(asker), -1)  # so that they can copy it off the device
             draft.flush()
             os.fsync(handle)
         Path(name).replace(file)

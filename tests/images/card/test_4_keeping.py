@@ -63,6 +63,7 @@ def test_a_backup_taken_while_it_runs_is_restored(talking):
     talking.say("Remember greengage")
     seed = talking.sh("sudo sha256sum /var/lib/inro/seed.key")
     talking.sh("sudo inro backup juno.backup")
+    assert talking.sh("stat -c '%U %a' juno.backup") == "owner 600"
     talking.say("Remember sloe")
     assert talking.attempt("sudo inro restore juno.backup").returncode != 0
     assert "Remember sloe" in talking.history()
