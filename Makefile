@@ -3,8 +3,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: run test lint format lock bench bench-peers clean deb image image-test release
-.PHONY: fuzz test-contract test-deb test-trixie
+.PHONY: run test docs lint format lock bench bench-peers clean deb image image-test release
+.PHONY: fuzz soak test-soak test-contract test-deb test-trixie
 .PHONY: test-browser test-guest test-install test-linux test-models test-month test-shared
 
 run: $(VENV)/.local
@@ -33,6 +33,12 @@ fuzz: $(VENV)/.dev
 		--hypothesis-seed $(SEED)
 	$(BIN)/python -m tests.fuzz.growth
 
+soak: $(VENV)/.dev
+	$(BIN)/python -m tests.soak $(ONLY)
+
+test-soak: $(VENV)/.dev
+	$(BIN)/python -m tests.soak --short $(ONLY)
+
 test-trixie:
 	images/test-trixie.sh
 
@@ -47,6 +53,10 @@ image-test: $(VENV)/.dev
 
 release: deb
 	$(BIN)/python -m images.release
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m tests.openapi
+	$(BIN)/python -m tests.manual
 
 lint: $(VENV)/.dev $(VENV)/.local
 	$(BIN)/ruff check .

@@ -39,7 +39,7 @@ def passes(name, seed, sizes):
     if done.returncode:
         print(f"\n{name}: FAILED with --seed {seed}. Its files are in {folder}", flush=True)
         return False
-    rows = "".join(f"\n  {what:<48}{value}" for what, value in json.loads(done.stdout).items())
+    rows = "".join(f"\n  {what:<48}  {value}" for what, value in json.loads(done.stdout).items())
     print(f"\n{name}: passed in {time.monotonic() - began:.0f} s{rows}", flush=True)
     shutil.rmtree(folder)
     return True

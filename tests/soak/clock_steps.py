@@ -11,6 +11,7 @@ from tests.support.agenda import HOUR, at
 ZONE, START = ZoneInfo("Europe/Lisbon"), at("2027-03-27T12:10Z")  # the eve of summer time
 # Whole hours, from ten past: what is due on the half hour is never a near thing.
 HOURS = (1, 2, 7, 24, 25, 24 * 40, 24 * 3650)
+FARTHEST = 2 * max(HOURS) * HOUR
 TIMER_SECONDS, MOST_LETTERS = 2 * HOUR, 30
 
 
@@ -32,9 +33,11 @@ class Owner:
         if len(self.letters) < MOST_LETTERS:
             ana.use(letter, "reach", peer="Bo", text=letter)
             self.letters.append(letter)
+        ana.compact("sliding_window")
         self.spent[self.day] = ana.get("/api/budget")["overall"]["tokens"]
 
-        self.move((-1) ** number * random.choice(HOURS) * HOUR)
+        seconds = (-1) ** number * random.choice(HOURS) * HOUR
+        self.move(seconds if abs(self.now + seconds - START) < FARTHEST else -seconds)
         budget = ana.get("/api/budget")
         assert (budget["day"], budget["overall"]["tokens"]) == (
             self.day,

@@ -4,6 +4,7 @@ import itertools
 import json
 import signal
 import statistics
+import sys
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -180,6 +181,7 @@ def run_lane(folder, protocol, seed, kinds):
             lane.kill_in(kind)
             if number % AUDIT_EVERY == 0 or number == len(kinds):
                 lane.audit()
+                print(f"lane {folder.name}: sound after {number} kills", file=sys.stderr)
     return lane
 
 

@@ -14,6 +14,7 @@ from starlette.routing import Route
 from runtime.cli.main import main as inro
 
 ACTIONS = {}
+_shifts = {}
 
 
 def action(function):
@@ -59,8 +60,9 @@ def step_clock(app, seconds, really_pass=False):
 
 
 def _shift(owner, name, seconds):
-    before = getattr(owner, name)
-    setattr(owner, name, lambda: before() + seconds)
+    true, earlier = _shifts.get(name) or (getattr(owner, name), 0)
+    _shifts[name] = true, earlier + seconds
+    setattr(owner, name, lambda: true() + earlier + seconds)
 
 
 def _megabytes(status, field):

@@ -53,6 +53,13 @@ class Agent(Daemon):
         super().__init__(folder, config, (sys.executable, "-m", program), environment)
         self.model = model
 
+    def start(self):
+        super().start(PATIENCE)
+        self.http.timeout = PATIENCE
+        return self
+
+    __enter__ = start
+
     def __exit__(self, failure, *_):
         status = self.stop(kill=bool(failure))
         if not failure:
