@@ -15,7 +15,7 @@ from runtime.peers.book import Peer
 from runtime.peers.cards import Card, read_line
 from runtime.peers.direct import MEDIA_TYPE, WHOLE_SECONDS
 from runtime.peers.envelope import ENVELOPE_BYTES, RefusedError
-from runtime.peers.guest_grants import check_grant
+from runtime.peers.guest_grants import check_grant, grantable
 from runtime.peers.office import Office
 from runtime.peers.seed_id import fingerprint, glyphs
 from runtime.server.bodies import error_response, json_response, read_bytes, read_json
@@ -70,7 +70,8 @@ def routes(
         me = _identity(card) | {"card": card.line, "addresses": card.addresses}
         peers = [_described(peer, *standing.get(peer.id, (0, None))) for peer in office.book.all()]
         found = {"me": me, "peers": peers, "refused": dict(office.refused), "trouble": fault}
-        return json_response(found | {"broker": broker()} | more)
+        lendable = grantable(toolbox.tools if toolbox else ())
+        return json_response(found | {"broker": broker(), "grantable": lendable} | more)
 
     async def list_peers(request: Request) -> Response:
         """This agent's card, its peers, and the envelopes that it has refused, by kind."""

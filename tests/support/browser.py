@@ -17,6 +17,7 @@ expect.set_options(timeout=30_000)
 
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1360, "height": 850}
 MARKUP = '<img src=x onerror="document.title=1"> <b>Bold</b>'
+OLDER = "delete Map.groupBy; delete Object.groupBy; delete Promise.withResolvers"  # Safari 16
 REFUSED = "Failed to load resource"  # how Chromium logs a request that failed
 
 
@@ -38,7 +39,9 @@ def panel(browser, daemon, name="talk", size=LAPTOP, *, allow=(), script="", mot
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error.stack))
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        page.add_init_script(f"localStorage['inro.token'] ??= {daemon.state.token()!r};{script}")
+        page.add_init_script(
+            f"localStorage['inro.token'] ??= {daemon.state.token()!r};{OLDER};{script}"
+        )
         page.goto(f"{daemon.state.daemon_url()}/#/{name}")
         _shown(page, name)
         yield page

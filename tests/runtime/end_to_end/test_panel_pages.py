@@ -206,3 +206,10 @@ def test_pages_act_and_follow_events(browser, daemon, provider):
         agree(page, "Lift it")
         expect(page.get_by_text("Lifted for today")).to_be_visible()
         assert daemon.http.get("/api/budget").json()["lifted"]
+
+
+def test_schedules_are_one_press_away_on_a_phone(browser, daemon):
+    with panel(browser, daemon, "body", PHONE) as page:
+        page.get_by_role("button", name="Schedules").click()
+        expect(page.get_by_role("heading", name="Schedules")).to_be_in_viewport()
+        check(page, "body-jump")

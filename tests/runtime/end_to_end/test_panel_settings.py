@@ -1,17 +1,22 @@
 """The panel's Settings and Peers pages in a real Chromium."""
 
 import socket
+import sys
 import tarfile
 import tomllib
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
 from runtime.peers.cards import Card
 from runtime.peers.seed_id import SeedId, glyphs
-from tests.support.browser import LAPTOP, PHONE, REFUSED, check, chromium, panel
-from tests.support.daemon import Daemon, settings
+from tests.support.browser import LAPTOP, MARKUP, PHONE, REFUSED, check, chromium, panel, visit
+from tests.support.daemon import MAIN, Daemon, settings
 from tests.support.fake_provider import FakeProvider
+from tests.support.fake_speech import FakeSpeech
+from tests.support.fake_telegram import FakeTelegram
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.browser
 
@@ -24,12 +29,15 @@ def browser():
         yield browser
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 @pytest.fixture(scope="module")
 def daemon(tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as free:  # a restart must keep the port
-        listen = f"127.0.0.1:{free.getsockname()[1]}"
-    with FakeProvider() as provider:
-        config = settings(provider, server={"listen": listen})
+    with FakeProvider() as provider:  # a restart must keep the port
+        config = settings(provider, server={"listen": f"127.0.0.1:{free_port()}"})
         with Daemon(tmp_path_factory.mktemp("settings"), config) as daemon:
             yield daemon
 
@@ -125,3 +133,77 @@ def test_a_peer_is_added_renamed_and_removed_and_its_name_stays_text(browser, da
         known.get_by_role("button", name="Remove Ada").click()
         page.get_by_role("dialog").get_by_role("button", name="Remove").click()
         expect(known).to_contain_text("None yet")
+
+
+def test_quiet_hours_the_voice_and_the_network_switch_take_effect(browser, tmp_path):
+    port = free_port()
+    loopback_as_the_network = (
+        f"from runtime.server import listeners as it; it.ANY, it.PORTS = '127.0.0.2', ({port},)\n"
+        "from runtime.cli.main import main; main()"
+    )
+    command, elsewhere = (sys.executable, "-c", loopback_as_the_network), f"http://127.0.0.2:{port}"
+    with FakeProvider() as provider, FakeSpeech() as speech:
+        config = settings(provider, speech, server={"listen": f"127.0.0.1:{free_port()}"})
+        with (
+            Daemon(tmp_path, config, command) as daemon,
+            panel(browser, daemon, "settings", PHONE, allow=[REFUSED]) as page,
+        ):
+            quiet, voice, network = (
+                page.get_by_role("form", name=name) for name in ("Quiet", "Voice", "Local network")
+            )
+            quiet.get_by_label("Quiet from").select_option("00:00")
+            quiet.get_by_label("unasked").uncheck()
+            press(quiet, "Save", "in effect")
+            effective = daemon.http.get("/api/settings").json()["effective"]
+            assert (effective["outreach.quiet_from"], effective["outreach.enabled"]) == (0, False)
+            expect(quiet.get_by_label("Quiet from")).to_have_value("0")
+
+            voice.get_by_text("Speaking: ").click()
+            voice.get_by_label("Voice", exact=True).fill("another")
+            press(voice, "Save", "in effect")
+            daemon.http.post(f"{MAIN}/messages", json={"text": "Hi", "aloud": True})
+            wait_until(lambda: "another" in str(speech.requests))
+
+            network.get_by_role("checkbox").check()
+            press(network, "Save", "in effect")
+            assert httpx.get(f"{elsewhere}/healthz", trust_env=False).status_code == 200
+            network.get_by_role("checkbox").uncheck()
+            press(network, "Save", "in effect")
+            with pytest.raises(httpx.ConnectError):
+                httpx.get(elsewhere, trust_env=False)
+
+
+def test_telegram_is_paired_a_peer_is_lent_a_tool_and_a_server_shows_its_fault(browser, tmp_path):
+    failing = {"command": ["sh", "-c", 'echo "$0" >&2', MARKUP], "allow": ["*"]}
+    with FakeProvider() as provider, FakeTelegram() as telegram:
+        tools = {"search": {"base_url": provider.url}, "mcp": {"home": failing}}
+        bot, server = telegram.config | {"api_key": "1:old"}, {"listen": f"127.0.0.1:{free_port()}"}
+        with (
+            Daemon(tmp_path, settings(provider, telegram=bot, server=server, **tools)) as daemon,
+            panel(browser, daemon, "settings", PHONE, allow=[REFUSED]) as page,
+        ):
+            card = page.get_by_role("form", name="Telegram")
+            card.get_by_label("Bot token", exact=True).fill(telegram.token)
+            press(card, "Save", "in effect")
+            card.get_by_role("button", name="Pair Telegram").click()
+            code = card.get_by_role("link").get_attribute("href").partition("start=")[2]
+            check(page, "settings-telegram")
+            telegram.write(code)
+            expect(card).to_contain_text("Paired with Ada")
+            card.get_by_role("button", name="Unpair Telegram").click()
+            page.get_by_role("dialog").get_by_role("button", name="Unpair").click()
+            expect(card).to_contain_text("Not paired")
+
+            peer = Card(SeedId(bytes(range(32))).key, "Ada")
+            daemon.http.post("/api/peers", json={"card": peer.line}).raise_for_status()
+            visit(page, "peers")
+            page.get_by_text("Tools for its questions: none").click()
+            page.get_by_label("web_search").check()
+            page.get_by_role("button", name="Save the tools of Ada").click()
+            expect(page.get_by_text("Tools for its questions: 1")).to_be_visible()
+            assert daemon.http.get("/api/peers").json()["peers"][0]["tools"] == ["web_search"]
+            check(page, "peers-tools")
+
+            visit(page, "tools")
+            expect(page.get_by_role("listitem").filter(has_text="down")).to_contain_text(MARKUP)
+            check(page, "tools-mcp")

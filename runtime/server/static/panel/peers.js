@@ -32,9 +32,9 @@ export async function show(main, { signal, events }) {
   const [card, name] = [input({ required: true }), input()];
   const fault = h("p", { class: "note bad" });
 
-  function draw({ peers, refused, trouble }) {
+  function draw({ peers, refused, trouble, grantable }) {
     fault.textContent = trouble ?? "";
-    list.replaceChildren(...(peers.length ? peers.map(row) : [listed(h("span", { class: "faint" }, "None yet. Swap cards with another Inro, and the two can write to each other."))]));
+    list.replaceChildren(...(peers.length ? peers.map((peer) => row(peer, grantable)) : [listed(h("span", { class: "faint" }, "None yet. Swap cards with another Inro, and the two can write to each other."))]));
     const counts = Object.entries(refused).map(([fault, count]) => listed(fault.replaceAll("_", " "), "", h("b", {}, count)));
     refusals.replaceChildren(...(counts.length ? counts : [listed(h("span", { class: "faint" }, "Nothing has been refused."))]));
   }
@@ -45,7 +45,24 @@ export async function show(main, { signal, events }) {
     return done;
   }
 
-  function row(peer) {
+  // The list is not drawn again, so it stays open. A tool that is no longer set up loses its grant.
+  function grants(peer, grantable) {
+    const summary = h("summary", {});
+    const count = () => (summary.textContent = `Tools for its questions: ${peer.tools.filter((tool) => grantable.includes(tool)).length || "none"}`);
+    const boxes = grantable.map((tool) => h("input", { type: "checkbox", value: tool, checked: peer.tools.includes(tool) }));
+    async function save() {
+      const tools = boxes.filter((box) => box.checked).map((box) => box.value);
+      await call("PATCH", pathOf(peer), { tools });
+      peer.tools = tools;
+      count();
+      return `${peer.name}'s tools are saved.`;
+    }
+    count();
+    const choices = boxes.map((box) => h("label", { class: "check" }, box, box.value === "more" ? "more (reads on in a long result)" : box.value));
+    return h("details", {}, summary, choices, rowButton("Save", `the tools of ${peer.name}`, () => known.attempt(save)));
+  }
+
+  function row(peer, grantable) {
     const heard = peer.last_heard ? `Last heard ${when(peer.last_heard)}` : "Not heard from yet";
     const detail = [heard, peer.waiting && `${peer.waiting} waiting to be sent`].filter(Boolean).join(" · ");
     async function remove() {
@@ -61,7 +78,7 @@ export async function show(main, { signal, events }) {
       next.select();
     }
     const actions = h("div", { class: "row" }, rowButton("Rename", peer.name, rename), rowButton("Remove", peer.name, () => known.attempt(remove)));
-    const item = Object.assign(listed([h("b", {}, peer.name), glyphs(peer.glyphs)], detail, actions), { className: "peer" });
+    const item = Object.assign(listed([h("b", {}, peer.name), glyphs(peer.glyphs)], detail, actions, grantable.length > 0 && grants(peer, grantable)), { className: "peer" });
     const shown = [...item.children];
     return item;
   }
@@ -73,7 +90,7 @@ export async function show(main, { signal, events }) {
   }
 
   draw(first);
-  events.addEventListener("reconnected", () => list.querySelector("input") || get("/api/peers").then(draw, () => {}), { signal });
+  events.addEventListener("reconnected", () => list.querySelector(".peer > input, [open]") || get("/api/peers").then(draw, () => {}), { signal });
   const adding = formCard({ title: "Add an agent", action: "Add", submit: add }, field("Its card", card, "The line from its own Peers page, or from: inro peers card"), field("Name (optional)", name));
   const pairing = await pairingCard(signal, () => get("/api/peers").then(draw, () => {}));
   const refusedCard = formCard({ title: "Refused messages" }, refusals);

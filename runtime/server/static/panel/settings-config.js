@@ -4,6 +4,7 @@ import { get } from "../api.js";
 import { field, input, select } from "../setup/fields.js";
 import { providerPart } from "../setup/provider.js";
 import { h } from "./dom.js";
+import { telegramPairing } from "./settings-telegram.js";
 
 const POSITIONS = { subconscious: "Subconscious", reflection: "Reflection", archivist: "Archivist" };
 const HOURS = Array.from({ length: 24 }, (_, hour) => [`${hour}`, `${hour}:00`.padStart(5, "0")]);
@@ -106,4 +107,11 @@ function network(settings) {
   return { title: "Local network", about, content: check("server.network", "Serve this panel on the local network"), changes };
 }
 
-export const configCards = { provider, positions, voice, quiet, budget, network };
+function telegram(settings) {
+  const { check, secret, changes } = controls(settings);
+  const isSet = "telegram.outreach" in settings.effective;
+  const content = [field("Bot token", secret("telegram.api_key"), "Send /newbot to @BotFather to get one."), isSet && [check("telegram.outreach", "Send reminders and unasked messages there"), telegramPairing()]];
+  return { title: "Telegram", about: "Write to it from anywhere, through a bot of your own.", content, changes };
+}
+
+export const configCards = { provider, positions, voice, quiet, budget, network, telegram };

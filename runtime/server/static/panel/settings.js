@@ -37,11 +37,11 @@ export async function show(main, { signal }) {
     return element;
   }
 
-  const { provider, positions, voice, quiet, budget, network } = configCards;
+  const { provider, positions, voice, quiet, budget, network, telegram } = configCards;
   const column = (...cards) => h("div", { class: "stack" }, cards);
   main.append(
     h("div", { class: "row spread" }, h("h1", {}, "Settings"), h("a", { class: "button", href: "/setup" }, "Name, language and board")),
     settings.fault ? h("p", { class: "note bad" }, `The config file has a fault: ${settings.fault.message}`) : "",
-    h("div", { class: "grid" }, column([provider, positions, voice, quiet].map(card)), column(card(budget), wifi, card(network), access, backupCard())),
+    h("div", { class: "grid" }, column([provider, positions, voice, quiet, telegram].map(card)), column(card(budget), wifi, card(network), access, backupCard())),
   );
 }

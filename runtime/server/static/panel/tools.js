@@ -1,7 +1,7 @@
 // Every tool call that was made, and the tools that the model is offered.
 
 import { get } from "../api.js";
-import { attempt, card, count, empty, failure, field, heading, inTurn, live, slot, words } from "./charts-cards.js";
+import { attempt, card, count, empty, failure, field, heading, inTurn, list, live, slot, words } from "./charts-cards.js";
 import { h, styles, toast, when } from "./dom.js";
 
 const FILTERS = { tool: "Tool", position: "Who", outcome: "Outcome" };
@@ -39,9 +39,18 @@ export async function show(main, page) {
     where.textContent = `Page ${befores.length + 1}`;
   });
 
-  const [{ tools }] = await Promise.all([get("/api/tools"), live(page, ["tool_result", "turn_ended"], load)]);
+  const servers = slot((all) => list(all.map(server), "None is set up. They are named in the config file."));
+  const loadServers = inTurn(async () => servers.show((await get("/api/mcp")).servers));
+
+  const [{ tools }] = await Promise.all([get("/api/tools"), live(page, ["tool_result", "turn_ended"], () => Promise.all([load(), loadServers()]))]);
   const offered = card("On offer", `${count(tools.length, "tool")}, in the words that the model reads.`, h("div", { class: "folds" }, tools.map(offer)));
-  main.append(heading("Model tools"), h("div", { class: "bench" }, card("Audit log", "Every call, by any position or by you, newest first.", filters, log, pages), offered));
+  main.append(heading("Model tools"), h("div", { class: "bench" }, card("Audit log", "Every call, by any position or by you, newest first.", filters, log, pages), h("div", { class: "stack" }, card("MCP servers", "", servers), offered)));
+}
+
+function server({ name, state, fault, tools }) {
+  const chip = h("span", { class: `chip ${{ up: "good", down: "bad", idle: "" }[state]}` }, state);
+  const detail = fault ? `It ${fault}.` : `${tools.filter((tool) => tool.offered_as).length} of ${count(tools.length, "tool")} on offer`;
+  return h("li", {}, h("div", {}, h("b", { class: "mono" }, name), h("small", {}, detail)), chip);
 }
 
 function entry({ id, time, position, conversation, tool, arguments: given, outcome }, opened) {

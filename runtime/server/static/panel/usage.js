@@ -97,7 +97,9 @@ function byDay({ usage, span, measure }) {
 }
 
 function byPosition(usage) {
-  const groups = [...Map.groupBy(usage, (row) => `${row.position} ${row.model}`).values()].sort((a, b) => sum(b, "cost") - sum(a, "cost"));
+  const grouped = {};
+  for (const each of usage) (grouped[`${each.position} ${each.model}`] ??= []).push(each);
+  const groups = Object.values(grouped).sort((a, b) => sum(b, "cost") - sum(a, "cost"));
   const row = (rows) => {
     const [seconds, characters] = [sum(rows, "seconds"), sum(rows, "characters")];
     const speech = seconds ? `${(seconds / 60).toFixed(1)} min` : characters ? `${short(characters)} characters` : "–";

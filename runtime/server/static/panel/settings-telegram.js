@@ -1,0 +1,50 @@
+// Who is paired on Telegram, as a row of its card in Settings.
+
+import { call, get } from "../api.js";
+import { explain } from "../setup/fields.js";
+import { confirmed, h } from "./dom.js";
+import { listed, rowButton } from "./forms.js";
+
+const PATH = "/api/telegram";
+const ASK_MS = 1000;
+
+export function telegramPairing() {
+  const [list, fault] = [h("ul", { class: "list", "aria-live": "polite" }), h("p", { class: "note bad" })];
+  const button = (label, work) => rowButton(label, "Telegram", () => list.closest("form").attempt(work));
+  let invitation, drawn, timer;
+
+  async function pair() {
+    invitation = await (await call("POST", `${PATH}/pairing`)).json();
+    await look();
+    list.querySelector("a")?.focus();
+  }
+
+  async function unpair() {
+    if (!(await confirmed("Unpair Telegram?", "Messages that wait to come in or go out are dropped.", "Unpair"))) return;
+    await call("DELETE", `${PATH}/pairing`);
+    await look();
+    list.querySelector("button").focus();
+  }
+
+  function row(owner) {
+    if (owner) return listed(`Paired with ${owner.name}`, `User ${owner.id}`, button("Unpair", unpair));
+    if (!invitation) return listed("Not paired", "", button("Pair", pair));
+    return listed(h("a", { href: invitation.link, target: "_blank" }, `Open @${invitation.bot}`), `Press Start there, or send it the code ${invitation.code}.`);
+  }
+
+  async function look() {
+    const { owner, pairing, trouble } = await get(PATH);
+    if (!pairing) invitation = undefined;
+    fault.textContent = trouble ?? "";
+    if (drawn !== (drawn = JSON.stringify([owner, invitation]))) list.replaceChildren(row(owner));
+    if (invitation) lookAgain();
+  }
+
+  function lookAgain() {
+    clearTimeout(timer);
+    timer = setTimeout(() => list.isConnected && look().catch(lookAgain), ASK_MS);
+  }
+
+  look().catch((error) => (fault.textContent = explain(error)));
+  return [list, fault];
+}
