@@ -1,6 +1,6 @@
 """A state folder from a newer Inro is refused, and not a byte of it changes."""
 
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 
 import pytest
 from click.testing import CliRunner
@@ -20,10 +20,10 @@ OPENING = [
 ]
 
 
-@pytest.fixture
-def newer(tmp_path, monkeypatch):
-    monkeypatch.chdir(unpack(tmp_path))
-    daemon = Daemon(tmp_path, settings(memory={"remote": str(tmp_path / "remote.git")}))
+@pytest.fixture(scope="module")
+def newer(tmp_path_factory):
+    folder = unpack(tmp_path_factory.mktemp("newer"))
+    daemon = Daemon(folder, settings(memory={"remote": str(folder / "remote.git")}))
     (daemon.state.root / "format").write_text("2\n")
     return daemon
 
@@ -37,7 +37,7 @@ def untouched(daemon):
 
 
 def run(daemon, line):
-    with untouched(daemon):
+    with untouched(daemon), chdir(daemon.config.parent):
         return CliRunner().invoke(inro, line.split(), env=daemon.environment)
 
 
