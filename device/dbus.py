@@ -181,6 +181,20 @@ class SystemBus:
                 while added and not connection.closed:
                     await self.call(*BUS, "RemoveMatch", "s", [added.pop()], seconds=1)
 
+    async def directed_signals(self, service: str, most: int) -> "asyncio.Queue[Signal]":
+        """Those that a service addresses to this connection, which `subscribe` does not hear."""
+        (owner,) = await self.call(*BUS, "GetNameOwner", "s", [service])
+        heard = asyncio.Queue[Signal](most)
+
+        def hear(message: Message) -> None:
+            is_signal = message.message_type is MessageType.SIGNAL
+            if is_signal and message.sender == owner and not heard.full():
+                heard.put_nowait(Signal(message.path, message.member, _plain(message.body)))
+
+        assert self._connection is not None
+        self._connection.add_message_handler(hear)
+        return heard
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()

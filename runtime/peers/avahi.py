@@ -1,6 +1,5 @@
 """Announce this agent on the local network, and see the others that do, through Avahi."""
 
-import asyncio
 import secrets
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -8,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from device.dbus import BUS, BusError, Signal, SystemBus
+from device.dbus import BusError, SystemBus
 from runtime.peers.cards import Card, is_name
 from runtime.peers.seed_id import GLYPHS, GLYPHS_SHOWN, glyphs
 
@@ -30,21 +29,6 @@ class Nearby(Struct, frozen=True):
     address: str
 
 
-class _Client(SystemBus):
-    """Avahi addresses its signals to their one client, and `subscribe` hears only broadcasts."""
-
-    async def signals(self) -> "asyncio.Queue[Signal]":
-        (owner,) = await self.call(*BUS, "GetNameOwner", "s", [AVAHI])
-        heard = asyncio.Queue[Signal](MOST_SIGNALS)
-
-        def hear(message: Any) -> None:
-            if message.sender == owner and message.member and not heard.full():
-                heard.put_nowait(Signal(message.path, message.member, message.body))
-
-        (await self._connect()).add_message_handler(hear)
-        return heard
-
-
 async def look_around(
     card: Card,
     port: int | None,
@@ -56,9 +40,9 @@ async def look_around(
     With no port it only looks. Raises BusError.
     """
     instance = f"inro-{secrets.token_hex(6)}"
-    with closing(_Client(bus_address)) as bus:
+    with closing(SystemBus(bus_address)) as bus:
         (group,) = await bus.call(*SERVER, "EntryGroupNew")
-        signals = await bus.signals()
+        signals = await bus.directed_signals(AVAHI, MOST_SIGNALS)
         if port:
             text = [f"name={card.name}".encode(), f"glyphs={glyphs(card.key)}".encode()]
             service = [EVERY_INTERFACE, IPV4, 0, instance, SERVICE, "", "", port, text]
