@@ -5,14 +5,13 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import Any
-from urllib.parse import urlsplit
 
 from device.dbus import BusError
 from runtime.errors import BusyError, InvalidInputError, NotFoundError
 from runtime.peers.avahi import Nearby, look_around
 from runtime.peers.office import Office
 from runtime.peers.pairing import NOT_PAIRING, Pairing
-from runtime.peers.pairing_line import peer_route
+from runtime.peers.pairing_line import as_typed, peer_route
 from runtime.peers.seed_id import glyphs
 from runtime.supervision import Supervisor
 
@@ -21,7 +20,7 @@ log = logging.getLogger(__name__)
 WINDOW_SECONDS = 120.0
 SETTLE_SECONDS = 2.0  # a lone device is called only when no second one has turned up
 LINGER_SECONDS = 10.0  # for the other side to learn the outcome
-NO_DOOR = "This agent can call another, but be called only once listen is set under [peers]."
+NO_DOOR = "With no listen under [peers], others cannot find this agent: they need its address."
 NO_DISCOVERY = "Nearby devices cannot be found ({}). Give an address: inro peers pair ADDRESS"
 
 
@@ -120,7 +119,7 @@ class Desk:
         except BaseException:
             await self.close()
             raise
-        self._addresses = [urlsplit(each).netloc for each in card.addresses if port]
+        self._addresses = [as_typed(each) for each in card.addresses]
         self._ends = asyncio.get_running_loop().time() + WINDOW_SECONDS
         self._alive, self._chosen, self._trouble = True, False, None if port else NO_DOOR
         self._over.clear()

@@ -1,6 +1,7 @@
 """The caller's end of pairing: small JSON posts to another device."""
 
 import asyncio
+import re
 from typing import TypeVar
 
 import httpx
@@ -30,6 +31,12 @@ def peer_route(address: str) -> str:
     raise InvalidInputError(
         f'"{address[:80]}" is not an address. Write it like juno.local or 192.168.1.20:8485.'
     )
+
+
+def as_typed(route: str) -> str:
+    """The shortest address that leads to it."""
+    short = route.removeprefix("http://").removesuffix("/peer")
+    return short if re.fullmatch(r"[^/]+:\d+", short) else route
 
 
 async def post(route: str, step: str, message: object, shape: type[T]) -> T | None:

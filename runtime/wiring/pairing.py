@@ -1,15 +1,12 @@
 """Pairing on the local network. Its own code is imported only when an owner starts it."""
 
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from starlette.routing import BaseRoute
 
 from body.language import _
-from runtime.errors import BusyError
 from runtime.handheld.menu import Entry
 from runtime.server.later import Later
 
@@ -51,7 +48,7 @@ class _Chapter:
 
         app, parts = self._app, self._app.parts
         discovers = not parts.simulator or "DBUS_SYSTEM_BUS_ADDRESS" in os.environ
-        desk = Desk(app.peers.office, self._listening, discovers)
+        desk = Desk(app.peers.office, app.peers.listening, discovers)
         screen = PairingScreen(desk, app.stage, app.hands.navigator, app.body.consent, app.tasks)
         desk.on_change = screen.follow
         desk.has_buttons = lambda: bool(
@@ -59,16 +56,3 @@ class _Chapter:
         )
         app.winding_down.push_async_callback(desk.close)
         return desk, screen
-
-    @asynccontextmanager
-    async def _listening(self) -> AsyncIterator[int | None]:
-        app = self._app
-        if app.fault or not app.keeping.settled.is_set():
-            raise BusyError("Pairing must wait until the repair or the update is over.")
-        await app.peers.listen()
-        mail = await app.peers._open_mail()
-        try:
-            yield mail.door.port
-        finally:
-            if not mail.office.book.all():
-                await mail.door.close()

@@ -1,11 +1,14 @@
 """SeedID, peers and their mail. The rest of it, in mail.py, is imported at its first use."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Self
 
 from starlette.routing import BaseRoute
 
 from body.language import _
+from runtime.errors import BusyError
 from runtime.handheld.menu import Entry
 from runtime.server.later import Later
 from runtime.wiring.pairing import open_pairing
@@ -42,9 +45,22 @@ class Peers:
     async def office(self) -> "Office":
         return (await self._open_mail()).office
 
-    async def listen(self) -> None:
-        """Have the peers' own listener up, where there is one. Raises if its port cannot be had."""
-        await (await self._open_mail()).door.open()
+    @asynccontextmanager
+    async def listening(self) -> AsyncIterator[int | None]:
+        """Has the peers' own listener up, even with no peer, and gives its port if there is one."""
+        if not self._in_service():
+            raise BusyError("Pairing must wait until the repair or the update is over.")
+        mail = await self._open_mail()
+        await mail.door.open()
+        try:
+            yield mail.door.port
+        finally:
+            if not mail.office.book.all():
+                await mail.door.close()
+
+    def _in_service(self) -> bool:
+        """What is taken during an update's trial would be lost with a rollback."""
+        return self._app.keeping.settled.is_set() and not self._app.fault
 
     async def _open_mail(self) -> "Mail":
         async with self._opening:
@@ -69,11 +85,7 @@ class Peers:
     def _open(self) -> list[BaseRoute]:
         from runtime.server.peer_routes import mail_route
 
-        def in_service() -> bool:
-            """What is taken during an update's trial would be lost with a rollback."""
-            return self._app.keeping.settled.is_set() and not self._app.fault
-
-        return [mail_route(self.office, in_service), *self.open_routes]
+        return [mail_route(self.office, self._in_service), *self.open_routes]
 
     def _owners_routes(self) -> list[BaseRoute]:
         from runtime.server.peer_routes import routes

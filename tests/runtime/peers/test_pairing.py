@@ -15,7 +15,7 @@ from runtime.peers import pairing, pairing_desk
 from runtime.peers.avahi import Nearby
 from runtime.peers.cards import Card
 from runtime.peers.pairing_exchange import Commit, Meeting, Offer, Verdict
-from runtime.peers.pairing_line import peer_route, post
+from runtime.peers.pairing_line import as_typed, peer_route, post
 from runtime.peers.seed_id import SeedId, glyphs
 from runtime.server.api import api
 from runtime.server.bodies import json_response, read_json
@@ -189,8 +189,8 @@ async def test_a_lone_device_is_called_and_of_several_the_owner_chooses(
     assert (await reaches(juno, "comparing"))["other"]["name"] == "Kit"
 
 
-async def test_the_terminal_confirms_for_an_agent_with_no_buttons_and_no_listener(agent):
-    juno, kit = await agent("Juno", buttons=False, listen=""), await agent("Kit", buttons=False)
+async def test_two_agents_on_one_machine_pair_with_no_buttons_and_no_listener(agent):
+    juno, kit = [await agent(name, buttons=False, listen="") for name in ("Juno", "Kit")]
     words = [await begin(kit), "--state", str(juno.app.state.root)]
     command = asyncio.create_task(asyncio.to_thread(CliRunner().invoke, pair, words, "y\n"))
     code = (await confirm(kit)).json()["code"]
@@ -214,10 +214,12 @@ def test_the_example_in_the_docs():
         ("10.0.0.2:80", "http://10.0.0.2:80/peer"),
         ("[::1]", "http://[::1]:8485/peer"),
         ("HTTP://juno:9/peer/", "http://juno:9/peer"),
+        ("https://juno.example", "https://juno.example/peer"),
+        ("http://home.example/juno", "http://home.example/juno/peer"),
     ],
 )
 def test_an_address_as_typed(typed, route):
-    assert peer_route(typed) == route
+    assert peer_route(typed) == route == peer_route(as_typed(route))
 
 
 @pytest.mark.parametrize("typed", ["", "a b", "ftp://juno", "juno:99999", "juno?x", "me@juno"])
