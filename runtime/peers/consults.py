@@ -16,7 +16,7 @@ from runtime.peers.outbox import Outbox
 log = logging.getLogger(__name__)
 
 Reply = tuple[Literal["answer", "decline"], str]
-Answer = Callable[[Peer, Letter], Awaitable[Reply]]
+Answer = Callable[[Peer, Letter], Awaitable[Reply | None]]  # None: read the question afresh
 
 ENOUGH_TODAY = "I have answered as many of your questions as I may today."
 FAILED = "Something went wrong while I thought about that."
@@ -74,14 +74,16 @@ class Consults:
             log.exception("A consult failed")
             reply = "decline", FAILED
 
+        if not reply or self._stale:
+            return
+
         def finish(db: sqlite3.Connection) -> None:
             done = db.execute("DELETE FROM consults WHERE letter = ?", (bytes.fromhex(letter.id),))
             if done.rowcount:  # else the peer has been removed
                 self._reply(db, peer, letter, reply)
 
-        if not self._stale:
-            await self.database.run(finish)
-            self.on_replied(peer)
+        await self.database.run(finish)
+        self.on_replied(peer)
 
     def _reply(self, db: sqlite3.Connection, peer: Peer, letter: Letter, reply: Reply) -> None:
         self.outbox.store(db, peer, reply[0], fitted(reply[1]), letter.id, letter.hops + 1)

@@ -12,7 +12,7 @@ from runtime.past.events import Forgot
 from runtime.peers.book import Peer
 from runtime.peers.consults import Answer, Reply
 from runtime.peers.envelope import Letter
-from runtime.peers.guest import NOT_NOW, GuestRoom
+from runtime.peers.guest import GuestRoom
 
 if TYPE_CHECKING:
     from runtime.app import App
@@ -38,7 +38,7 @@ async def answerer(app: "App") -> Answer:
             await nap(network_changed, OFFLINE_SECONDS)
             return None
 
-    async def answer(peer: Peer, letter: Letter) -> Reply:
+    async def answer(peer: Peer, letter: Letter) -> Reply | None:
         thinking = asyncio.create_task(attempt(peer, letter))
 
         def give_way(event: events.Event) -> None:
@@ -59,9 +59,6 @@ async def answerer(app: "App") -> Answer:
             office.book.on_change.remove(follow_book)
             thinking.cancel()
             await asyncio.wait([thinking])
-        if not thinking.cancelled() and (reply := thinking.result()):
-            return reply
-        office.consults.think_again()  # this reply is dropped, and the question is read afresh
-        return "decline", NOT_NOW
+        return None if thinking.cancelled() else thinking.result()
 
     return answer

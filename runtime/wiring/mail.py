@@ -115,7 +115,7 @@ class Mail:
             app.mind.toolbox.remove(*OWN)
             app.mind.toolbox.add(*peer_tools(self.office))
 
-    async def _answer(self, peer: Peer, letter: Letter) -> Reply:
+    async def _answer(self, peer: Peer, letter: Letter) -> Reply | None:
         if not self._answerer:
             from runtime.wiring.guests import answerer
 

@@ -110,7 +110,8 @@ async def test_nothing_of_the_owners_reaches_a_guest_nor_the_reverse(inro, provi
     assert system["content"] == f"Your name is Juno.\n\n{persona}\n\n{MANNERS}"
     note = json.dumps(question).partition("<sensation>")[2].partition("</sensation>")[0]
     assert note.strip().endswith(f"{app.clock.local():%Z}.") and len(note) < 50
-    assert not inro.seen(events.TurnEvent | events.Speaking | events.Captioned | events.Noticed)
+    assert not inro.seen(events.TurnEvent | events.Speaking | events.Noticed)
+    assert not any(each.text for each in inro.seen(events.Captioned))  # the owner's may clear
     assert not felt
 
     provider.requests.clear()
