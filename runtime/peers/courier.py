@@ -1,4 +1,4 @@
-"""Takes the outbox to each peer: one letter at a time, so that they arrive in order."""
+"""Takes the outbox to each peer, in order: one letter at a time, unless the peer is away."""
 
 import asyncio
 import hashlib
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 FIRST_PAUSE, LONGEST_PAUSE = 1.0, NOTED_EVERY
 RECEIPT_PAUSE = 5.0  # for a receipt to come, before another way is tried
+MOST_LEFT = 10  # letters at a depot, for a peer that is away
 
 Carrier = Callable[[Peer, bytes], Awaitable[bool]]
 
@@ -39,11 +40,13 @@ class _Lane:
     failing: bool = False
     lead: float | None = None  # of the peer's clock over our uptime
     resealed: str | None = None  # the last letter that went again at once, after `expired`
+    left: set[tuple[str, str]] = field(default_factory=set)  # at the depot: each after its last
 
 
 class Courier:
     def __init__(self, keys: Keys, book: Book, outbox: Outbox, clock: Clock) -> None:
         self.carriers: list[Carrier] = []
+        self.depot: Carrier | None = None  # keeps letters until the peer comes for them
         self._keys, self._book, self._outbox, self._clock = keys, book, outbox, clock
         self._lanes: dict[int, _Lane] = defaultdict(_Lane)
         self._due: set[int] = set()
@@ -86,6 +89,7 @@ class Courier:
         """`later` leaves the pause as it is."""
         assert receipt.about
         lane.lead = receipt.sent - self._clock.uptime()
+        lane.left = {pair for pair in lane.left if pair[1] != receipt.about}
         if receipt.text == "expired" and lane.resealed != receipt.about:
             lane.resealed = receipt.about
             self.wake(peer)
@@ -111,6 +115,8 @@ class Courier:
                     lane.letter, lane.errand = waiting.id, next(self._errands)
                     lane.answered.clear()
                 handed_on = await self._hand_on(peer, self._sealed(waiting, signer, peer))
+                if handed_on and not (change or lane.answered.is_set()):
+                    await self._leave_more(peer, lane, signer)
                 if lane.stirred.is_set():  # as a rule, by its receipt
                     continue
                 pause = max(lane.pause, RECEIPT_PAUSE * handed_on)
@@ -121,13 +127,28 @@ class Courier:
                 break
         lane.busy = False
 
+    async def _leave_more(self, peer: Peer, lane: _Lane, signer: SeedId) -> None:
+        """Or two devices that are seldom on together would pass one letter at each waking."""
+        if not self.depot:
+            return
+        letters = await self._outbox.oldest(peer, MOST_LEFT)
+        wanted = {(last.id, each.id): each for last, each in itertools.pairwise(letters)}
+        lane.left &= wanted.keys()
+        for pair, waiting in wanted.items():
+            if pair not in lane.left:
+                if not await self.depot(peer, self._sealed(waiting, signer, peer, pair[0])):
+                    return
+                lane.left.add(pair)
+
     def _change_for(self, peer: Peer) -> NewKey | None:
         """It follows from the key files, so no cut can part a new key from its announcement."""
         if later := self._keys.after(peer.knows):
             return NewKey.between(self._keys.all[peer.knows], self._keys.all[later[0]])
         return None
 
-    def _sealed(self, waiting: Waiting, signer: SeedId, peer: Peer) -> bytes:
+    def _sealed(
+        self, waiting: Waiting, signer: SeedId, peer: Peer, after: str | None = None
+    ) -> bytes:
         now, uptime, lead = self._clock.now(), self._clock.uptime(), self._lanes[peer.id].lead
         expires = waiting.ends + (now - uptime if lead is None else lead)
         letter = Letter(
@@ -137,6 +158,7 @@ class Courier:
             expires=min(max(0, math.ceil(expires)), 2**53),
             about=waiting.about,
             hops=waiting.hops,
+            after=after,
             # Forget's mark may be longer than the words that it replaced.
             text=fitted(waiting.text),
         )

@@ -29,6 +29,7 @@ class Letter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     expires: Time  # by the recipient's, as well as the sender knows it
     about: LetterId | None = None  # what an answer, a decline or a receipt replies to
     hops: Annotated[int, Meta(ge=0, le=255)] = 0  # letters in a row with no owner's act between
+    after: LetterId | None = None  # for one that is sent ahead: what must be taken first
     text: str = ""
 
 

@@ -31,6 +31,7 @@ class Far:
         self.broker.on_connect.append(office.stir)
         office.on_new_key = self.broker.stir
         office.carriers.append(self._carry)
+        office.courier.depot = self._store
 
     def _topics(self) -> dict[str, Handler]:
         return {mail_topic(key): self._take for key in self._office.keys}
@@ -44,9 +45,12 @@ class Far:
         )
         if stored == errand and now - when < STORED_AGAIN:
             return await self.broker.publish(topic, envelope, qos=0, life=PASSING_SECONDS)
-        if taken := await self.broker.publish(topic, envelope, life=self._life):
+        if taken := await self._store(peer, envelope):
             self._stored[peer.id] = errand, now
         return taken
+
+    async def _store(self, peer: Peer, envelope: bytes) -> bool:
+        return await self.broker.publish(mail_topic(peer.key), envelope, life=self._life)
 
     async def _take(self, envelope: bytes) -> None:
         with suppress(RefusedError):  # the office has counted it

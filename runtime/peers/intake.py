@@ -16,6 +16,7 @@ from runtime.peers.outbox import Outbox, note_heard, quoted
 Verdict = tuple[Literal["taken", "expired", "later", "refused"], str | None]  # and the refusal
 TAKEN: Verdict = "taken", None
 NO_ROOM: Verdict = "later", "limited"
+TOO_SOON: Verdict = "later", None
 UNWANTED: Verdict = "refused", "unwanted"
 
 _REPLIES = {"answer": "Answer to {}: {}", "decline": "No answer to {}: {}"}
@@ -34,16 +35,17 @@ class Intake:
 
     def take(self, db: sqlite3.Connection, peer: Peer, letter: Letter) -> Verdict:
         """A letter that is not taken writes nothing."""
-        number = (bytes.fromhex(letter.id),)
-        if db.execute("SELECT 1 FROM letters_taken WHERE letter = ?", number).fetchone():
+        if _has_had_effect(db, peer, letter):
             return "taken", "replayed"
         if letter.expires < int(self.clock.now()):
             return "expired", "expired"
+        if letter.after and not _is_taken(db, letter.after):
+            return TOO_SOON
         if not db.execute("SELECT 1 FROM peers WHERE id = ?", (peer.id,)).fetchone():
             return UNWANTED  # removed this very moment
         verdict = (self._reply if letter.kind in _REPLIES else self._unbidden)(db, peer, letter)
         if verdict == TAKEN:
-            db.execute("INSERT INTO letters_taken VALUES (?)", number)
+            db.execute("REPLACE INTO letters_taken VALUES (?)", (bytes.fromhex(letter.id),))
             note_heard(db, peer, self.clock)
             if letter.kind != "new_key":
                 self.hops.heard(db, letter.hops)
@@ -77,3 +79,15 @@ class Intake:
             return NO_ROOM
         self.rate.spend(peer.id)
         return TAKEN
+
+
+def _has_had_effect(db: sqlite3.Connection, peer: Peer, letter: Letter) -> bool:
+    """All of an agent's peers know the id of its change of key, so another may have used it up."""
+    if letter.kind == "new_key" and NewKey.read(letter.text).new != peer.key:
+        return False
+    return _is_taken(db, letter.id)
+
+
+def _is_taken(db: sqlite3.Connection, letter: str) -> bool:
+    query = "SELECT 1 FROM letters_taken WHERE letter = ?"
+    return bool(db.execute(query, (bytes.fromhex(letter),)).fetchone())

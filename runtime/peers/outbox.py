@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import sqlite3
 
+import msgspec
 from msgspec import Struct
 
 from runtime.agenda.inbox import Inbox
@@ -19,8 +20,8 @@ A_BOOT_COSTS = 60.0  # seconds of life, so that a device which keeps rebooting s
 OPENING = 80  # characters
 OWN = {"reach": "message", "consult": "question"}  # the kinds that the agent itself wrote
 
-NO_RECEIPT = "I gave up on your {what} to {name}, who never confirmed it: {opening}"
-REFUSED = "{name} refused your {what}: {opening}"
+NO_RECEIPT = "I gave up on your {what} to the peer {name}, who never confirmed it: {opening}"
+REFUSED = "The peer {name} refused your {what}: {opening}"
 
 
 class Waiting(Struct, frozen=True):
@@ -88,18 +89,15 @@ class Outbox:
                 db.execute("UPDATE outbox SET life = ends - ?", (now,))
                 self._noted = now
             told = self._drop(db, peer, "ends <= ?", now, NO_RECEIPT)
-            for letter, kind, about, *rest in db.execute(
-                "SELECT letter, kind, about, hops, ends, text FROM outbox "
-                "WHERE peer = ? ORDER BY place LIMIT 1",
-                (peer.id,),
-            ).fetchall():
-                return told, Waiting(letter.hex(), kind, about and about.hex(), *rest)
-            return told, None
+            return told, next(iter(_oldest(db, peer, 1)), None)
 
         told, waiting = await self._database.run(look)
         if told:
             await self._inbox.open()
         return waiting
+
+    async def oldest(self, peer: Peer, count: int) -> list[Waiting]:
+        return await self._database.run(lambda db: _oldest(db, peer, count))
 
     async def settle(self, peer: Peer, letter: str, refused: bool) -> bool:
         """False unless that letter was waiting for this very peer."""
@@ -123,10 +121,23 @@ class Outbox:
         told, delete = False, f"DELETE FROM outbox WHERE peer = ? AND {which} RETURNING kind, text"
         for kind, text in db.execute(delete, (peer.id, value)).fetchall():
             if words and kind in OWN:
-                note = words.format(what=OWN[kind], name=peer.name, opening=quoted(text))
+                name = msgspec.json.encode(peer.name).decode()  # the peer may have chosen it
+                note = words.format(what=OWN[kind], name=name, opening=quoted(text))
                 self._inbox.store(db, "outbox", note)
                 told = True
         return told
+
+
+def _oldest(db: sqlite3.Connection, peer: Peer, count: int) -> list[Waiting]:
+    rows = db.execute(
+        "SELECT letter, kind, about, hops, ends, text FROM outbox "
+        "WHERE peer = ? ORDER BY place LIMIT ?",
+        (peer.id, count),
+    )
+    return [
+        Waiting(letter.hex(), kind, about and about.hex(), *rest)
+        for letter, kind, about, *rest in rows
+    ]
 
 
 def note_heard(db: sqlite3.Connection, peer: Peer, clock: Clock) -> None:

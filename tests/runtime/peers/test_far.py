@@ -121,6 +121,26 @@ async def test_one_copy_waits_for_a_device_that_is_off(desks, mosquitto, impatie
     assert await bo.texts() == ["Are you there?"]
 
 
+async def test_devices_that_are_never_on_together_pass_ten_letters(desks, mosquitto, impatient):
+    ana, bo = desks
+    await bo.kill()
+    await until(lambda: f"Client {bo.broker.username}" in mosquitto.log)
+    texts = [f"Letter {number}" for number in range(courier.MOST_LEFT + 2)]
+    for text in texts:
+        await ana.send(text)
+    tries = len(ana.sent)
+    await until(lambda: len(ana.sent) > tries + 4)
+    await ana.kill()
+    mosquitto.stop()
+    assert (mosquitto.folder / "mosquitto.db").read_bytes().count(b"INR1") == courier.MOST_LEFT
+    mosquitto.start()
+    await bo.connect(mosquitto)
+    assert await bo.has(courier.MOST_LEFT) == texts[:-2]
+    await ana.connect(mosquitto)
+    await ana.drained()
+    assert await bo.texts() == texts
+
+
 async def test_a_new_key_gets_its_mail_once_the_acl_allows(desks, mosquitto, impatient, caplog):
     ana, bo = desks
     await ana.office.new_key()
