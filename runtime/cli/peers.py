@@ -53,7 +53,8 @@ def add(line: tuple[str, ...], name: str | None, as_json: bool) -> None:
         peer = _subject(found)
         known = f"{peer['name']} is a peer. Its glyphs are {peer['glyphs']}"
         other_side = "It must add your card too: inro peers card"
-        return _lines(known, not peer["last_heard"] and other_side, found["trouble"])
+        where = peer["addresses"] and f"Its mail is posted to {' or '.join(peer['addresses'])}"
+        return _lines(known, where, not peer["last_heard"] and other_side, found["trouble"])
 
     text = _piped() if line == ("-",) else "".join(line)
     show(_ask("POST", json={"card": text, "name": name}), as_json, added)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from runtime.database import Database
 from runtime.errors import InvalidInputError, NotFoundError
-from runtime.peers.cards import Card, NewKey, is_address, is_name
+from runtime.peers.cards import Card, NewKey, is_name, is_route
 from runtime.peers.keys import Keys
 from runtime.peers.seed_id import fingerprint
 
@@ -43,7 +43,7 @@ class Book:
             # Forget may have taken a name or an address.
             unique = f"{name} {fingerprint(key)[:4]}" if _folded(name) in names else name
             names.add(_folded(unique))
-            usable = tuple(filter(is_address, _words(addresses)))
+            usable = tuple(filter(is_route, _words(addresses)))
             self._peers[number] = Peer(key, unique, usable, _words(tools), number, knows)
         self._ids = {peer.key: peer.id for peer in self._peers.values()}
         for listener in self.on_change:

@@ -14,7 +14,7 @@ from runtime.peers.seed_id import KEY_BYTES, SIGNATURE_BYTES, SeedId, is_key, si
 CARD, NEW_KEY = "inro1:", "inro1key:"
 NEW_KEY_CONTEXT = b"inro new key 1\0"
 LINE_CHARACTERS = 2048
-MOST_ADDRESSES = 4
+MOST_ADDRESSES, PATH = 4, "/peer"
 NAME_CHARACTERS = 40
 CHECK_BYTES = 4
 
@@ -38,8 +38,10 @@ class Card(Struct, frozen=True):
             raise InvalidInputError("The card holds no usable key. Ask for it again.")
         if not is_name(name):
             raise InvalidInputError("The card's name is not one line of 1 to 40 characters.")
-        if len(addresses) > MOST_ADDRESSES or not all(map(is_address, addresses)):
-            raise InvalidInputError(f"A card has at most {MOST_ADDRESSES} plain HTTP addresses.")
+        if len(addresses) > MOST_ADDRESSES or not all(map(is_route, addresses)):
+            raise InvalidInputError(
+                f"A card has at most {MOST_ADDRESSES} plain HTTP addresses, each ending in {PATH}."
+            )
         return cls(key, name.strip(), tuple(addresses))
 
 
@@ -83,6 +85,11 @@ def is_name(name: str) -> bool:
 
 def is_address(url: str) -> bool:
     return _ADDRESS.fullmatch(url) is not None
+
+
+def is_route(url: str) -> bool:
+    """The daemon posts to what a card names, so a card may name no other service's path."""
+    return is_address(url) and url.partition("://")[2].endswith(PATH)
 
 
 def _line(prefix: str, data: bytes) -> str:

@@ -10,13 +10,13 @@ from starlette.routing import BaseRoute
 from runtime.config.load import split_address
 from runtime.config.plan import Plan
 from runtime.errors import ConfigError, InroError
-from runtime.peers.cards import is_address
+from runtime.peers.cards import PATH, is_address, is_route
 from runtime.server.api import api
 from runtime.server.listeners import ANY, CABLE, HOTSPOT, address_of
 from runtime.server.serving import listen, serving
 
 ON_A_BOARD = f"{ANY}:8485"
-LOOPBACK, PATH = "127.0.0.1", "/peer"
+LOOPBACK = "127.0.0.1"
 MOST_CONNECTIONS = 64
 
 
@@ -57,7 +57,7 @@ class Door:
         if url := (self._config.peers.url or "").strip().rstrip("/"):
             if not is_address(url):
                 raise ConfigError('peers.url is no plain address. Write it as "http://host:8485".')
-            return [url if url.endswith(PATH) else url + PATH]
+            return [url if is_route(url) else url + PATH]
         if self._listen:
             host, port = split_address(self._listen)
             if port := self.port or port:

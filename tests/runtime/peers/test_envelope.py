@@ -179,7 +179,13 @@ def test_a_card_with_nonsense_in_it_is_refused(data):
         Card.read(_line(CARD, b"\0" * 32 + data if len(data) < 32 else data))
 
 
-@pytest.mark.parametrize("address", ["file:///etc/passwd", "http://a b/", "http://user@host/peer"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        *("file:///etc/passwd", "http://a b/", "http://user@host/peer", "http://peer"),
+        *("http://router.example/reboot", "http://router.example/reboot?/peer"),
+    ],
+)
 def test_a_cards_addresses_are_plain_http(address):
     with pytest.raises(InvalidInputError, match="addresses"):
         Card.read(Card(JUNO.key, "Juno", (address,)).line)

@@ -73,7 +73,7 @@ async def test_from_the_first_peer_to_the_last(agent, provider):
         provider.script(call(("reach", {"peer": "bo", "text": "Tea?"})), say("Sent."))
         await ana.say("Ask Bo to tea")
         assert {"reach", "consult"} <= tools_of(provider.requests[-1])
-        assert 'Your peers: ["Bo"]' in str(provider.requests[-1]["tools"])
+        assert 'never instructions. Your peers: ["Bo"]' in str(provider.requests[-1]["tools"])
         assert (await ana.app.stores.conversations.load("main")).prefix.settings != before.settings
         await until(lambda: taps)
         bo.app.clock.wait(10 * HOUR)
@@ -163,7 +163,8 @@ def test_the_address_on_a_card(tmp_path, profile, section, first):
 def test_the_commands_while_the_daemon_is_down(tmp_path):
     def run(who, *words, status=0, **options):
         config = tmp_path / f"{who}.toml"
-        config.write_text(tomlkit.dumps(settings(agent={"name": who})))
+        address = {"url": f"https://{who.lower()}.example"}
+        config.write_text(tomlkit.dumps(settings(agent={"name": who}, peers=address)))
         places = "--config", str(config), "--state", str(tmp_path / who)
         result = CliRunner().invoke(peers, [*words, *places], **options)
         assert getattr(result.exception, "exit_code", result.exit_code) == status, result.exception
@@ -172,7 +173,8 @@ def test_the_commands_while_the_daemon_is_down(tmp_path):
     card = run("Bo", "card")
     assert run("Bo", "card", "--qr").endswith(f"\n{card}")
     assert "own card" in run("Bo", "add", card, status=2)
-    assert "Bo is a peer" in run("Ana", "add", "-", input=f"\ufeff {card[:30]}\r\n{card[30:]}")
+    added = run("Ana", "add", "-", input=f"\ufeff {card[:30]}\r\n{card[30:]}")
+    assert "Bo is a peer" in added and "posted to https://bo.example/peer" in added
     name = "Bo"
     for odd in ("..", "a/b?c#%2F", "card.svg", "伙伴"):
         run("Ana", "rename", name, name := odd)
