@@ -1,4 +1,4 @@
-"""The messages and the sums of pairing. docs/pairing.md specifies them."""
+"""The messages and the sums of pairing. docs/envelope.md specifies them."""
 
 import hashlib
 from typing import Annotated, Literal, Self
