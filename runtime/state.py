@@ -46,7 +46,7 @@ class State:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Be the folder's one writer, creating what a first start needs."""
-        self._check_format()
+        self.check_format()
         with self._explaining():
             self.root.mkdir(0o750, parents=True, exist_ok=True)
             lock = self._lock.open("a+b")
@@ -87,7 +87,7 @@ class State:
         with self._explaining():
             return (self.root / "token").read_bytes().decode("utf-8-sig", "replace").strip()
 
-    def _check_format(self) -> None:
+    def check_format(self) -> None:
         file = self.root / "format"
         with self._explaining():
             if not file.exists():

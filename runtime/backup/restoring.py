@@ -68,6 +68,8 @@ def _check_way(places: Places, file: Path, force: bool) -> None:
         raise InroError("An earlier restore was cut off. First run: inro restore --finish")
     if not places.unit and State(state).daemon_url():
         raise BusyError(RUNNING.format(state))
+    if not force:
+        State(state).check_format()
     if not force and (_own_entries(state) or places.config.exists()):
         command = "sudo " * bool(places.unit) + "inro restore --force"
         command += f" --agent {places.agent}" * bool(places.agent)

@@ -40,6 +40,7 @@ def staged(places: Places) -> Iterator[Path]:
         raise InroError(f"There is no agent in {state} to back up. Check --state.")
     if (state / UNPACKED / "ready").exists():
         raise InroError("A restore was cut off here. First run: inro restore --finish")
+    State(state).check_format()
     with suppress(OSError):
         (state / STAGE).mkdir(0o700, exist_ok=True)
     parent = state / STAGE if _can_stage_in(state) else None

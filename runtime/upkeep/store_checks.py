@@ -5,8 +5,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from runtime.errors import StorageError
+from runtime.errors import InroError, StorageError
 from runtime.memory.git import DamageError, Git
+from runtime.state import State
 from runtime.upkeep import room
 from runtime.upkeep.findings import Finding
 
@@ -23,6 +24,10 @@ def check_stores(folder: Path) -> list[Finding]:
     if not os.access(folder, os.R_OK | os.X_OK):
         fix = "Run `sudo -u inro inro doctor`, or join the group inro."
         return [Finding("store", "failed", f"This account may not read {folder}.", fix)]
+    try:
+        State(folder).check_format()
+    except InroError as error:
+        return [Finding("store", "failed", str(error), "Do as that says, then run this again.")]
     return [_card(folder), _database(folder / "inro.db"), _memory(folder / "memory")]
 
 

@@ -10,13 +10,12 @@ from runtime.errors import InroError
 from tests.released.stored import files, unpack
 from tests.support.daemon import Daemon, settings
 
-UNCHECKED = pytest.mark.xfail(strict=True, reason="It does not look at the format")
 OPENING = [
     *("new", "usage", "export", "export --list"),
     *("memory search bees", "memory log", "memory show people/ana.md", "memory revert HEAD"),
     *("memory forget --yes bees", "peers card", "peers list", "peers add x", "peers new-key"),
     *("peers rename Vega Lyra", "peers remove Vega", "peers grant Vega", "backup --remote"),
-    *(pytest.param(it, marks=UNCHECKED) for it in ("backup new.backup", "restore plain.backup")),
+    *("backup new.backup", "restore plain.backup"),
 ]
 
 
@@ -59,7 +58,6 @@ def test_a_command_that_needs_the_daemon_finds_none(newer, line):
     assert "not running" in str(run(newer, line).exception)
 
 
-@UNCHECKED
 def test_the_doctor_names_the_cause(newer):
     done = run(newer, "doctor --quick")
     assert done.exit_code == 1 and "newer Inro" in " ".join(done.output.split())
