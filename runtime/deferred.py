@@ -29,6 +29,9 @@ MODULES: dict[str, Container[str]] = {
     "multiprocessing.reduction": (),  # luma's fading backlights
     "difflib": (),
     "html": (),  # starlette's debug page
+    "httpcore._api": _Every(),  # the blocking client
+    "httpcore._backends.sync": _Every(),
+    "httpcore._sync": _Every(),
     "idna": (),  # host names that are not ASCII
     "importlib.metadata": ("entry_points",),  # gpiozero's search for a pin factory
     "statistics": ("mean", "median"),  # gpiozero's smoothed sensors
@@ -38,7 +41,7 @@ MODULES: dict[str, Container[str]] = {
     "PIL.ExifTags": (),  # photographs
     "PIL.TiffTags": (),
     "logging.config": (),  # uvicorn's own log set-up and command line
-    "uvicorn.supervisors": ("ChangeReload", "Multiprocess"),
+    "uvicorn.main": _Every(),
 }
 
 

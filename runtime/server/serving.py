@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.server import Server
 
 from runtime.config.load import split_address
 from runtime.errors import InroError
@@ -78,7 +79,7 @@ async def serving(
         timeout_graceful_shutdown=GRACE_SECONDS + 1,
     )
     config.load()
-    server = uvicorn.Server(config)
+    server = Server(config)
     server.lifespan = config.lifespan_class(config)
     await server.startup([listener])
     try:

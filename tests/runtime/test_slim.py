@@ -38,10 +38,11 @@ def test_a_plain_daemon_imports_nothing_that_it_does_not_use(tmp_path, provider,
         daemon.say("Hello").raise_for_status()
         daemon.http.post("/api/sim/speak", content=write_wav(speech_like())).raise_for_status()
     imported = daemon.output.partition("imported:")[2].split()
-    unwanted = (*LIBRARIES, *deferred.MODULES, *(f"runtime.{part}" for part in PARTS))
+    unwanted = (*LIBRARIES, *(f"runtime.{part}" for part in PARTS))
 
     assert speech.spoken
     assert [name for name in imported if name.startswith(unwanted)] == []
+    assert deferred.MODULES.keys() & imported == set()
     commands = {name for name in imported if name.startswith("runtime.cli.")}
     assert commands == {"runtime.cli.common", "runtime.cli.daemon", "runtime.cli.main"}
 
@@ -61,6 +62,8 @@ assert "_statistics" not in sys.modules
 assert median([1, 5, 2]) == 2
 assert html.unescape("&eacute;") == "\\xe9"
 assert httpx.URL("http://b\\xfccher.example").raw_host == b"xn--bcher-kva.example"
+httpx.Client(verify=False, trust_env=False).close()
+assert "httpcore._sync.http11" in sys.modules
 assert importlib.metadata.version("httpx") == httpx.__version__
 here, there = Pipe()
 here.send(ExifTags.Base.Orientation.value)
