@@ -44,11 +44,11 @@ async def run_races(voices, trials):
     questions = speech.phrases(speech.QUESTIONS)
     halting = [speech.phrases(parts) for parts in speech.HALTING]
     known = [*questions, *itertools.chain(*halting)]
-    print(f"\n{trials} questions with delays, and half as many without. Times are in ms.")
+    print(f"\n{trials} questions with delays, and a third as many without. Times are in ms.")
     _row("Services", "", "Median", "p95", "Added", "Cut off", "MB")
     results = {}
     for (setting, delays), (name, start) in itertools.product(SETTINGS.items(), voices.items()):
-        count = trials if any(delays) else math.ceil(trials / 2)
+        count = trials if any(delays) else math.ceil(trials / 3)
         pauses = [] if name == BUTTON else _take(halting, math.ceil(count / 2))
         with tempfile.TemporaryDirectory() as folder:
             async with (

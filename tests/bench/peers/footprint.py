@@ -44,7 +44,7 @@ class Effort(NamedTuple):
     idle_seconds: int
 
 
-FULL, QUICK = Effort(12, 3, 50, 15), Effort(1, 1, 5, 2)
+FULL, QUICK = Effort(12, 3, 50, 10), Effort(1, 1, 5, 2)
 
 
 class Footprint(NamedTuple):
