@@ -150,8 +150,9 @@ def _real(board: Board, state: Path, stack: AsyncExitStack) -> Parts:
     hardware, bus = LinuxHardware(board), SystemBus()
     stack.callback(bus.close)
     senses, wifi = linux_senses(board, hardware, bus, state), WifiPower(bus)
-    wifi.set_saving(True)
-    arm_cutoff(board.battery)
+    if board.name != "none":  # the radio and the battery may be another agent's
+        wifi.set_saving(True)
+        arm_cutoff(board.battery)
     return Parts(
         board, hardware, senses, LogindPower(bus), SystemGadget(bus), HidgPort(), wifi, bus=bus
     )

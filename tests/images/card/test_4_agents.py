@@ -31,6 +31,8 @@ def test_a_second_agent_talks_is_a_peer_and_neither_can_read_the_other(talking):
     verdict = guest.sh("systemd-analyze security inro@moss").splitlines()[-1]
     assert float(re.search(r": (\d+\.\d)", verdict)[1]) <= 3.0
 
+    assert "Permission denied" not in guest.sh("journalctl -u inro@moss")
+
     guest.sh('inro peers add "$(sudo inro peers card --agent moss)"')
     assert "Moss" in guest.sh("inro peers list")
     guest.sh("inro peers remove Moss")
