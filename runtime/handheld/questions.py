@@ -37,7 +37,7 @@ class Questions:
         if question and question.page == 0:
             self.close_menu()
             self.parts.tap("message")
-            self.tell(Asking(True, f"{question.title} {question.text}".strip()))
+            self.tell(Asking(True, f"{question.title}\n{question.text}".strip()))
         elif not question:
             self.tell(Asking(False))
         self.stage.ask(self._prompt(question) if question else None)

@@ -98,7 +98,7 @@ class Channel:
             case events.StartedAfresh(conversation="main"):
                 sql = "DELETE FROM telegram_turns WHERE state = 'waiting'"
                 self._change(lambda db: db.execute(sql).close())
-            case events.Asking(waits=True) if self._conversations.working_set(MAIN):
+            case events.Asking(waits=True):
                 self._tasks.spawn(self._tell_of(event))
             case Forgot():
                 self._tasks.spawn(self.pairing.open())
@@ -111,6 +111,7 @@ class Channel:
         return Remark([])
 
     async def _tell_of(self, question: events.Asking) -> None:
+        """While an answer is owed there. The budget's question may come after its turn's end."""
         if await self._database.query("SELECT 1 FROM telegram_turns WHERE state != 'unasked'"):
             await self.outbox.send_now_or_never(f"{_(ASKING)}\n\n{question.text}")
 

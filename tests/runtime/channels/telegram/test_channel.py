@@ -223,11 +223,14 @@ async def test_a_message_over_budget_is_answered_after_a_restart(start, telegram
     capped = {"budget": {"tokens": 1}}
     async with start(**capped):
         await ask(telegram, "First")
-        assert "budget" in await ask(telegram, "Second")
+        telegram.write("Second")
+        await until(lambda: len(telegram.texts) == 4)
+        told = "".join(telegram.texts[2:])  # in either order
+        assert "budget" in told and f"{channel.ASKING}\n\nBudget used up\n" in told
     async with start(pair=False, **capped) as inro:
         provider.script(say("At last."))
         assert await next_text(telegram, lambda: inro.http.post("/api/budget/lift")) == "At last."
-    assert len(telegram.sent) == 4
+    assert len(telegram.sent) == 5
 
 
 async def test_reminders_and_wakes_go_out_and_stale_ones_come_as_one(start, telegram, provider):
