@@ -143,7 +143,7 @@ class SystemBus:
         except TimeoutError:
             # Unanswered calls would otherwise pile up in the library for ever.
             if self._connection:
-                self._connection._method_return_handlers.pop(message.serial, None)
+                self._connection._method_return_handlers.pop(message.serial, None)  # noqa: SLF001
             text = f"{destination} did not answer in {seconds:g} s"
             raise BusError(f"{BUS[0]}.Error.Timeout", text) from None
         except (OSError, EOFError, AuthError, DBusError, InvalidAddressError) as error:

@@ -55,7 +55,7 @@ def prompt_pages(prompt: Prompt, layout: Layout) -> list[list[Line]]:
     """The same whichever hint is shown."""
     trial = Card(Image.new("RGB", layout.size), layout, ONE_BIT, Clock(0), 0)
     hints = prompt.hint, prompt.hint_for_more
-    boxes = (trial._frame(prompt.title, hint, ONE_BIT.accent, "00s") for hint in hints)
+    boxes = (trial.frame(prompt.title, hint, ONE_BIT.accent, "00s") for hint in hints)
     return _paged(prompt.text, min(boxes, key=lambda box: box.height), layout, verbatim=True)
 
 
@@ -70,7 +70,7 @@ class Card(NamedTuple):
 
     def notice(self, notice: Notice) -> None:
         ink = self.inks.fault if notice.fault else self.inks.accent
-        body = self._frame(notice.title, "", ink)
+        body = self.frame(notice.title, "", ink)
         pages = _paged(shorten(notice.text), body, self.layout, verbatim=False)
         self._body(body, pages, turn(pages, self.clock, self.since))
 
@@ -84,11 +84,11 @@ class Card(NamedTuple):
         else:
             page = min(prompt.page, len(pages) - 1)
             hint = prompt.hint if page == len(pages) - 1 else prompt.hint_for_more
-        body = self._frame(prompt.title, hint, self.inks.accent, f"{left}s", share)
+        body = self.frame(prompt.title, hint, self.inks.accent, f"{left}s", share)
         self._body(body, pages, page)
 
     def menu(self, menu: Menu) -> None:
-        box = self._frame(menu.title, menu.hint, self.inks.accent)
+        box = self.frame(menu.title, menu.hint, self.inks.accent)
         if not menu.items:
             return
         font, unit = self.layout.font, self.layout.unit
@@ -133,7 +133,7 @@ class Card(NamedTuple):
         page = pages[turn(pages, self.clock, self.since)]
         write(self.image, middle(box, height(page)), page, ink, centred)
 
-    def _frame(self, title: str, hint: str, ink: Colour, tag: str = "", share: float = 1) -> Box:
+    def frame(self, title: str, hint: str, ink: Colour, tag: str = "", share: float = 1) -> Box:
         """Draws all but the body, and returns the body's box. The rule runs `share` across."""
         layout, inks, image = self.layout, self.inks, self.image
         head, box, unit = layout.title, layout.card, layout.unit

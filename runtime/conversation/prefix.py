@@ -2,7 +2,7 @@
 
 import difflib
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -29,6 +29,7 @@ class Prefix(msgspec.Struct, frozen=True):
 class PrefixKeeper:
     def __init__(self, opening: str, toolbox: Toolbox, closing: str = "") -> None:
         """The pinned files go between the opening and the closing."""
+        self.before_use: Callable[[], None] = lambda: None  # the moment to change the tools
         self._opening, self._toolbox, self._closing = opening, toolbox, closing
         self._digested: object = None
         self._digest = ""
@@ -44,6 +45,7 @@ class PrefixKeeper:
         self, old: Prefix | None, history: Sequence[Message], pinned: dict[str, str], now: float
     ) -> tuple[Prefix, list[str]]:
         """The prefix for the next turn, and lines for its note on edits that the prefix lacks."""
+        self.before_use()
         cached = now - max((each.time for each in history), default=0) < CACHE_SECONDS
         if old and cached and old.settings == self._settings:
             return replace(old, told=pinned), _edits(old.told, pinned)

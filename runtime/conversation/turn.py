@@ -52,7 +52,7 @@ class Turn:
         self._tally = Tally(f"{name} ({incoming.channel or incoming.via})")
         self._message_id: int | None = None
         self._tell: list[Callable[[], object]] = []
-        self._cut_short = self._refused_to_answer = False
+        self.cut_short = self._refused_to_answer = False
         self._certain = asyncio.Event()
         self._purpose: Purpose = "unasked" if incoming.via == "unasked" else "asked"
         self._unbilled: tuple[str, Usage] | None = None  # what a discarded turn has cost
@@ -69,9 +69,7 @@ class Turn:
         conversation.prefix, edits = mind.prefixes.current(
             conversation.prefix, conversation.messages, await mind.pinned(), mind.clock.now()
         )
-        self._offered = (
-            mind.toolbox.specs
-        )  # part of the prefix, so a change waits for the next turn
+        self._offered = mind.toolbox.specs  # part of the prefix: a change waits for the next turn
         blocks: tuple[Block, ...] = incoming.images + (Text(incoming.text),) * bool(incoming.text)
         pressure = 0.0
         with suppress(ServiceError):  # offline, the window may be unknown: still keep the message
@@ -136,7 +134,7 @@ class Turn:
             "".join(self._said),
             failure,
             kept,
-            self._cut_short,
+            self.cut_short,
             self._refused_to_answer,
         )
 
@@ -151,26 +149,27 @@ class Turn:
 
     async def _rounds(self) -> None:
         for _round in range(self._mind.rounds):
-            calls = (await self._ask()).calls
+            calls = (await self.ask()).calls
             if not calls:
                 return
             await self._run(calls)
         await self._store(Message("user", (Note(LAST_ROUND),)))
-        last = await self._ask(answer_now=True)
+        last = await self.ask(answer_now=True)
         await self._run(last.calls, RefusalError("refused_by_state", LAST_ROUND))
         if not last.text.strip():
             self._say(_(NO_LAST_ANSWER))
             self._streaming = []
             await self._store(Message("assistant", (Text(_(NO_LAST_ANSWER)),)))
 
-    async def _ask(self, answer_now: bool = False) -> Message:
+    async def ask(self, answer_now: bool = False) -> Message:
+        """One round's reply. A subclass may give an empty one instead, which ends the turn."""
         reply = await self._reply(answer_now)
         usage, blocks = reply.usage or Usage(), reply.blocks
         # A server that counts nothing must still meet the day's caps.
         self._unbilled = self._label, usage if usage.input else self._estimate(blocks)
         self._refused_to_answer = reply.finish == "refusal"
         if reply.finish == "length":  # a call that happens to parse may still be half of a plan
-            self._cut_short = True
+            self.cut_short = True
             blocks = tuple(
                 replace(b, arguments=None) if isinstance(b, ToolCall) else b for b in blocks
             )

@@ -135,7 +135,8 @@ class Line:
         self._client.loop_read()
         while isinstance(self._socket, ssl.SSLSocket) and self._socket.pending():
             self._client.loop_read()
-        if self._client._in_packet["remaining_length"] > PACKET_BYTES:  # paho has no such limit
+        # paho has no such limit, and no public way to a packet's length.
+        if self._client._in_packet["remaining_length"] > PACKET_BYTES:  # noqa: SLF001
             self.close("it sent an oversized packet")
 
     def _drive(self, step: Callable[[], object]) -> None:

@@ -45,13 +45,13 @@ class _Aside(Turn):
     def _hear(self, event: TurnEvent) -> None:
         self.call_failed |= isinstance(event, ToolAnswered) and not event.ok
 
-    async def _ask(self, answer_now: bool = False) -> Message:
+    async def ask(self, answer_now: bool = False) -> Message:
         self.out_of_rounds = answer_now
         if self._concluded and (
-            answer_now or self._cut_short or (self._concluded() and not self.call_failed)
+            answer_now or self.cut_short or (self._concluded() and not self.call_failed)
         ):
             return Message("assistant", ())
-        reply = await super()._ask(answer_now)
+        reply = await super().ask(answer_now)
         self.text = reply.text.strip()
         if self.text or reply.calls:
             self.call_failed = False

@@ -126,7 +126,7 @@ def _idle(pool: httpx.AsyncHTTPTransport, url: httpx.URL) -> int:
     origin = httpcore.URL(str(url)).origin
     return sum(
         each.can_handle_request(origin) and each.is_idle() and not each.has_expired()
-        for each in pool._pool.connections  # httpx has no public way to its pool
+        for each in pool._pool.connections  # noqa: SLF001 - httpx has no public way to its pool
     )
 
 

@@ -30,7 +30,7 @@ class Toolbox:
         self.add(*tools)
 
     def add(self, *tools: Tool[Any]) -> None:
-        """The list is part of the prompt's prefix, so a change costs each conversation its cache."""
+        """The list is part of the prompt's prefix, so a change costs every prompt cache."""
         self.tools |= {tool.name: tool for tool in tools}
         self.specs += tuple(tool.spec for tool in tools)
 

@@ -61,7 +61,7 @@ class World:
 
     async def _open_servers(self, app: "App", results: "Results") -> None:
         from runtime.world.mcp.client import Client
-        from runtime.world.mcp.prefix import FollowingKeeper
+        from runtime.world.mcp.following import Follower
         from runtime.world.mcp.server import Server
 
         for name, settings in app.config.mcp.items():
@@ -71,4 +71,4 @@ class World:
             self.servers.append(server)
             app.keep(f"MCP server {name}", server.survey)
             app.winding_down.push_async_callback(client.shut)
-        app.mind.prefixes = FollowingKeeper(app.mind.prefixes, self.servers)
+        app.mind.prefixes.before_use = Follower(app.mind.toolbox, self.servers).before_turn

@@ -10,6 +10,7 @@ from runtime.errors import ConfigError, InroError, ServiceError, TooLargeError
 from runtime.usage import Purpose
 from runtime.voice.adapters import order
 from runtime.voice.adapters.base import Ears, LiveEars, Ogg
+from runtime.voice.adapters.meter import Meter
 from runtime.voice.adapters.order import Order, as_service_error, pause_or_raise
 from runtime.voice.wav import resample
 
@@ -20,7 +21,7 @@ class Recogniser(Order[Ears]):
     def begin(self) -> "Hearing":
         """Returns at once. A service that takes sound as it is captured is connected meanwhile."""
         first = self._in_turn()[0]
-        return Hearing(self, first if isinstance(first, LiveEars) else None)
+        return Hearing(self, self._meter, first if isinstance(first, LiveEars) else None)
 
     async def transcribe(self, sound: Sound | Ogg, purpose: Purpose = "asked") -> str:
         _check_length(sound)
@@ -38,6 +39,16 @@ class Recogniser(Order[Ears]):
             except ConfigError as error:  # no decoder, which the next service may not need
                 errors.append(error)
         raise errors[0]
+
+    async def finish_live(self, ears: LiveEars, transcript: Awaitable[str], sound: Sound) -> str:
+        """Wait for the transcript of a stream that has had all its sound."""
+        began = time.monotonic()
+        try:
+            return await self._wait(ears, transcript, sound)
+        except ServiceError as error:
+            if error.kind == "timeout":  # let another service have the upload
+                self._failed(ears, error, began)
+            raise
 
     async def _upload_or_retry(self, ears: Ears, sound: Sound | Ogg, purpose: Purpose) -> str:
         began = time.monotonic()
@@ -64,8 +75,8 @@ class Recogniser(Order[Ears]):
 class Hearing:
     """One utterance on its way to one transcript."""
 
-    def __init__(self, recogniser: Recogniser, live: LiveEars | None) -> None:
-        self._recogniser = recogniser
+    def __init__(self, recogniser: Recogniser, meter: Meter, live: LiveEars | None) -> None:
+        self._recogniser, self._meter = recogniser, meter
         self._queue = asyncio.Queue[bytes | None]()
         self._fed = self._sent = 0
         self._stream: tuple[LiveEars, asyncio.Task[str]] | None = None
@@ -100,13 +111,7 @@ class Hearing:
         self, ears: LiveEars, task: asyncio.Task[str], sound: Sound, purpose: Purpose
     ) -> str:
         self._queue.put_nowait(None)
-        began = time.monotonic()
-        try:
-            words = await self._recogniser._wait(ears, task, sound)
-        except ServiceError as error:
-            if error.kind == "timeout":  # let another service have the upload
-                self._recogniser._failed(ears, error, began)
-            raise
+        words = await self._recogniser.finish_live(ears, task, sound)
         self._end(purpose)
         return words
 
@@ -114,7 +119,7 @@ class Hearing:
         if self._stream:
             (ears, task), self._stream = self._stream, None
             task.cancel()
-            self._recogniser._meter.count("stt", ears.target, _seconds(self._sent), purpose)
+            self._meter.count("stt", ears.target, _seconds(self._sent), purpose)
 
     async def _chunks(self) -> AsyncIterator[bytes]:
         while pcm := await self._queue.get():
