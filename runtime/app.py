@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -29,7 +29,7 @@ from runtime.server.sign_in import SignIns
 from runtime.services import Services
 from runtime.state import State
 from runtime.stores import Stores
-from runtime.supervision import Supervisor
+from runtime.supervision import Run, Supervisor
 from runtime.tools.toolbox import Toolbox
 from runtime.wiring.agenda import Agenda
 from runtime.wiring.body import Body
@@ -72,10 +72,11 @@ class App:
         self.fault: ConfigError | None = None
         self.on_health: list[Callable[[Health], None]] = []
         self._stack, self._closing = stack, asyncio.Event()
-        self._kept_running: dict[str, Callable[[], Awaitable[object]]] = {}
+        self._kept_running: dict[str, tuple[Run, bool]] = {}
 
-    def keep(self, name: str, run: Callable[[], Awaitable[object]]) -> None:
-        self._kept_running[name] = run
+    def keep(self, name: str, run: Run, *, during_trial: bool = False) -> None:
+        """Unless `during_trial`, it waits while a new release may still be taken back."""
+        self._kept_running[name] = run, during_trial
 
     @property
     def sign_ins(self) -> SignIns:
@@ -169,8 +170,8 @@ class App:
         self.bus.listen(self._after_turn)
 
     def _start(self) -> None:
-        for name, run in self._kept_running.items():
-            self.tasks.keep(name, partial(self._run_kept, self.keeping.held_back(name, run)))
+        for name, (run, during_trial) in self._kept_running.items():
+            self.tasks.keep(name, partial(self._run_kept, run, during_trial))
         self.tasks.spawn(self.services.finish_opening())
         self.tasks.spawn(self._feel_the_room())
         self.stage.set(phase="awake")
@@ -179,12 +180,15 @@ class App:
         if missing := self.parts.missing():
             log.info("Missing parts: %s. `inro body` says why.", ", ".join(missing))
 
-    async def _run_kept(self, run: Callable[[], Awaitable[object]]) -> None:
+    async def _run_kept(self, run: Run, during_trial: bool) -> None:
+        if not during_trial:
+            await self.keeping.settled.wait()
         try:
             await run()
         except Exception:
-            if not self._closing.is_set():  # else what it works on has been closed under it
-                raise
+            if self._closing.is_set():  # what it works on has been closed under it
+                raise asyncio.CancelledError from None
+            raise
 
     async def _feel_the_room(self) -> None:
         if model := await self.services.discover():

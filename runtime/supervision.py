@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable, Coroutine
 
 from runtime.errors import InroError
 
 log = logging.getLogger(__name__)
+
+Run = Callable[[], Awaitable[object]]
 
 FIRST_PAUSE, LONGEST_PAUSE = 1.0, 60.0
 
@@ -23,7 +24,7 @@ class Supervisor:
         task.add_done_callback(self._reap)
         return task
 
-    def keep(self, name: str, run: Callable[[], Awaitable[object]]) -> None:
+    def keep(self, name: str, run: Run) -> None:
         """Run until the daemon stops, starting it again whenever it fails."""
         self.spawn(_restarting(name, run))
 
@@ -39,17 +40,26 @@ class Supervisor:
             log.error("%s failed: %s", task.get_name(), error, exc_info=trace)
 
 
-async def _restarting(name: str, run: Callable[[], Awaitable[object]]) -> None:
-    pause = FIRST_PAUSE
+async def _restarting(name: str, run: Run) -> None:
+    """A spell of failing is logged as it begins, and as a run finishes or outlasts the pauses."""
+    pause: float | None = None  # the last of this spell
+
+    def recovered() -> None:
+        nonlocal pause
+        if pause is not None:
+            pause = None
+            log.info("The %s works again", name)
+
     while True:
-        began = time.monotonic()
+        lasting = asyncio.get_running_loop().call_later(LONGEST_PAUSE, recovered)
         try:
             await run()
+            recovered()
             return
         except Exception:
-            if time.monotonic() - began > LONGEST_PAUSE:
-                pause = FIRST_PAUSE
-            if pause == FIRST_PAUSE:  # once for each spell of failing
+            if pause is None:
                 log.exception("The %s stopped, and is being restarted", name)
+        finally:
+            lasting.cancel()
+        pause = FIRST_PAUSE if pause is None else min(2 * pause, LONGEST_PAUSE)
         await asyncio.sleep(pause)
-        pause = min(2 * pause, LONGEST_PAUSE)

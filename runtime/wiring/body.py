@@ -72,8 +72,8 @@ class Body:
         care.on_feeling, care.on_host = feel, host_changed
         care.power_off = deeds.power_off_for_the_battery
         app.mind.toolbox.add(body_tool(actions, report.read))
-        app.keep("senses", parts.senses.run)
-        app.keep("keyboard's release", host.release_all)
+        app.keep("senses", parts.senses.run, during_trial=True)
+        app.keep("keyboard's release", host.release_all, during_trial=True)
         app.winding_down.push_async_callback(host.release_all)
         app.winding_down.callback(keyboard.stop)
         return cls(care, consent, keyboard, deeds, report, console)

@@ -2,7 +2,6 @@
 
 import asyncio
 import shutil
-from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -15,11 +14,6 @@ from runtime.server.later import Later
 if TYPE_CHECKING:
     from runtime.app import App
     from runtime.backup.remote import Remote
-
-Run = Callable[[], Awaitable[object]]
-
-# Of all that is given to `app.keep`, only these run while a new release is on trial.
-DURING_A_TRIAL = ("senses", "simulator", "keyboard's release", "update's trial")
 
 
 class Keeping:
@@ -50,13 +44,6 @@ class Keeping:
         app.routes.append(Later(routes, "/api/backup"))
         return keeping
 
-    def held_back(self, name: str, run: Run) -> Run:
-        async def after_the_trial() -> None:
-            await self.settled.wait()
-            await run()
-
-        return run if self.settled.is_set() or name in DURING_A_TRIAL else after_the_trial
-
     def _follow_update(self, app: "App") -> None:
         if not (file := _journal_beside(app.state.root)):
             return
@@ -65,7 +52,8 @@ class Keeping:
         if entry := journal.read(file):
             if entry.on_trial:
                 trial.begin(app, self.settled)
-            app.keep("update's trial", partial(trial.see_through, app, file, entry, self.settled))
+            see_through = partial(trial.see_through, app, file, entry, self.settled)
+            app.keep("update's trial", see_through, during_trial=True)
 
 
 def _journal_beside(state: Path) -> Path | None:

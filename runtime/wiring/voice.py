@@ -74,7 +74,7 @@ class Voice:
             from runtime.server.sim_routes import SimRoutes
 
             app.routes += SimRoutes(sim, delivery.settled, app.bus, app.streams).routes()
-            app.keep("simulator", sim.run)
+            app.keep("simulator", sim.run, during_trial=True)
         return cls(speech, talk, hands_free, delivery)
 
 

@@ -1,10 +1,24 @@
+import asyncio
+
+import pytest
+
 from runtime import supervision
 from tests.support.waiting import until
 
+STOPPED = "The microphone stopped, and is being restarted"
+RECOVERED = "The microphone works again"
 
-async def test_a_part_that_keeps_failing_is_restarted_and_logged_once(monkeypatch, caplog):
+
+@pytest.fixture
+async def tasks(monkeypatch, caplog):
     monkeypatch.setattr(supervision, "FIRST_PAUSE", 0.001)
-    runs, tasks = [], supervision.Supervisor()
+    caplog.set_level("INFO", supervision.log.name)
+    yield (tasks := supervision.Supervisor())
+    await tasks.close()
+
+
+async def test_r14_a_failing_part_is_restarted_and_logged_at_each_end(tasks, caplog):
+    runs = []
 
     async def part():
         runs.append(1)
@@ -13,5 +27,19 @@ async def test_a_part_that_keeps_failing_is_restarted_and_logged_once(monkeypatc
 
     tasks.keep("microphone", part)
     await until(lambda: len(runs) == 4)
-    await tasks.close()
-    assert caplog.messages == ["The microphone stopped, and is being restarted"]
+    assert caplog.messages == [STOPPED, RECOVERED]
+
+
+async def test_r14_a_run_that_lasts_ends_the_spell(tasks, caplog, monkeypatch):
+    monkeypatch.setattr(supervision, "LONGEST_PAUSE", 0.01)
+    faults = asyncio.Queue()
+
+    async def part():
+        raise await faults.get()
+
+    tasks.keep("microphone", part)
+    for spells in (1, 2):
+        for _ in range(3):
+            faults.put_nowait(OSError("gone"))
+        await until(lambda spells=spells: caplog.messages.count(RECOVERED) == spells)
+    assert caplog.messages == [STOPPED, RECOVERED] * 2

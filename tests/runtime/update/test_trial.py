@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from runtime.conversation.kept import Kept
 from runtime.conversation.mind import Incoming
 from runtime.errors import BusyError
 from runtime.update import journal
@@ -20,17 +21,18 @@ from tests.support.waiting import until, wait_until
 REAL = f'exec {" ".join(INRO)} "$@"'
 
 
-async def test_on_trial_it_takes_no_turn_and_then_tells(tmp_path, provider):
+async def test_on_trial_it_takes_no_turn_and_then_tells(tmp_path, provider, monkeypatch):
     (agents := tmp_path / "var/lib/inro-agents").mkdir(parents=True)
     (file := tmp_path / "var/lib/inro-update/journal.json").parent.mkdir()
     (entry := journal.Journal("abc", "trial", "1.0", "2.0", "packaged")).write(file)
+    ran = []
+
+    async def send_kept_messages(self):
+        ran.append(True)
+
+    monkeypatch.setattr(Kept, "run", send_kept_messages)
     async with running(agents, settings(provider)) as inro:
-        app, ran = inro.app, []
-
-        async def later_channel():
-            ran.append(True)
-
-        app.tasks.keep("channel", app.keeping.held_back("channel", later_channel))
+        app = inro.app
         await until((agents / "state" / journal.HEALTHY).exists)
         assert inro.scene.notice.title == "Updating"
         assert "checking an update" in (await inro.say("Hello")).json()["error"]["message"]
