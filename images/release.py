@@ -13,8 +13,9 @@ from typing import IO
 import click
 from nacl.signing import SigningKey
 
+from runtime.durable import write_durably
 from runtime.errors import InroError
-from runtime.state import FORMAT, write_durably
+from runtime.state import FORMAT
 from runtime.update import release
 
 PACKAGED = Path("build/deb-arm64/usr/lib/inro/packaged")

@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 from runtime.config.places import AGENTS, Places, agent_places
+from runtime.durable import write_durably
 from runtime.errors import InroError, NotFoundError
-from runtime.state import write_durably
-from runtime.update.system import flush, run
+from runtime.programs import flush_file_system, run
 
 TEMPLATE = Path("/usr/lib/systemd/system/inro@.service")
 COMMENT = "Inro agent"
@@ -47,9 +47,9 @@ def add(places: Places) -> None:
     for each in (places.state, folder):
         if each.stat().st_uid != account.pw_uid:  # new, or from a card whose numbers differed
             run("chown", "-hR", f"{account.pw_uid}:{account.pw_gid}", each)
-    flush(AGENTS)
+    flush_file_system(AGENTS)
     run("systemctl", "enable", "--now", f"{places.unit}")
-    flush(Path("/etc"))
+    flush_file_system(Path("/etc"))
 
 
 def remove(places: Places, purge: bool) -> None:
@@ -61,10 +61,10 @@ def remove(places: Places, purge: bool) -> None:
         for folder in (places.config.parent, places.state):
             if folder.exists():
                 shutil.rmtree(folder)
-        flush(AGENTS)
+        flush_file_system(AGENTS)
         if _account(places):
             run("userdel", places.account)
-    flush(Path("/etc"))
+    flush_file_system(Path("/etc"))
 
 
 def restart(places: Places) -> None:

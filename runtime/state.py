@@ -1,40 +1,18 @@
 """The state folder: its format, its secrets, and the lock that allows one writer."""
 
 import fcntl
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from runtime import room
+from runtime.durable import write_durably
 from runtime.errors import BusyError, InroError, StorageError
-from runtime.upkeep import room
 
 FORMAT = 1
 # In place of the format's number, this stops any release from starting on half a state.
 HALFWAY = "A restore was cut off. Run: inro restore --finish"
-
-
-def write_durably(path: Path, data: bytes, mode: int) -> None:
-    """After a power cut the file is whole, old or new."""
-    draft = path.with_name(f".{path.name}.new")
-    draft.unlink(missing_ok=True)
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            os.fchmod(descriptor, mode)
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-    except OSError:
-        draft.unlink()  # half a file would hold the last of a full card
-        raise
-    draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 class State:

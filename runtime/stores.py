@@ -6,6 +6,7 @@ from types import TracebackType
 from typing import Self, get_args
 
 from body.language import mark, translated_or
+from runtime import room
 from runtime.clock import Clock
 from runtime.config.schema import PositionName
 from runtime.conversation.store import ConversationStore
@@ -15,7 +16,6 @@ from runtime.memory.persona import first_files
 from runtime.memory.store import Memory
 from runtime.state import State
 from runtime.tools.audit import Audit
-from runtime.upkeep import room
 from runtime.usage import UsageLedger
 
 log = logging.getLogger(__name__)

@@ -17,9 +17,9 @@ from urllib.parse import unquote
 import msgspec
 
 from runtime.config.schema import PositionName
+from runtime.durable import write_durably
 from runtime.errors import InroError
 from runtime.memory.git import DamageError, Git
-from runtime.state import write_durably
 
 log = logging.getLogger(__name__)
 

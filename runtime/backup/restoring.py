@@ -9,18 +9,19 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from runtime import programs
+from runtime.account import as_owner_of
 from runtime.backup import SET_ASIDE, UNPACKED, settings
-from runtime.backup.account import as_owner_of
 from runtime.backup.archive import Archive
 from runtime.backup.sealing import DamagedError
 from runtime.backup.staging import OF_THE_BOARD
 from runtime.config import edit
 from runtime.config.places import Places
 from runtime.config.plan import make_plan
+from runtime.durable import flush, write_durably
 from runtime.errors import BusyError, ConfigError, InroError
-from runtime.memory.files import flush
-from runtime.state import HALFWAY, State, write_durably
-from runtime.update import system
+from runtime.state import HALFWAY, State
+from runtime.update.system import System
 
 Say = Callable[[str], None]
 
@@ -121,7 +122,7 @@ def _unpack(archive: Archive, places: Places) -> None:
             _check_writable(places.config)
             fitted = settings.fit(config.read_bytes(), places.config, places.state, work / "state")
             write_durably(config, fitted, 0o600)
-        system.flush(work)
+        programs.flush_file_system(work)
     except BaseException:
         shutil.rmtree(work, ignore_errors=True)
         raise
@@ -151,12 +152,12 @@ def _service_stopped(places: Places) -> Iterator[None]:
     if not places.unit or os.geteuid() != 0:
         yield
         return
-    with system.System(Path("/")).locked(wait=False):  # an update would take the restore back
-        system.run("systemctl", "stop", places.unit)
+    with System(Path("/")).locked(wait=False):  # an update would take the restore back
+        programs.run("systemctl", "stop", places.unit)
         try:
             yield
         finally:
-            system.run("systemctl", "start", "--no-block", places.unit)
+            programs.run("systemctl", "start", "--no-block", places.unit)
 
 
 def _swap(places: Places) -> Path:
@@ -200,7 +201,7 @@ def _set_aside(places: Places, aside: Path) -> None:
     for entry in _own_entries(places.state):
         if entry != marker and entry != places.config:
             entry.rename(aside / "state" / entry.name)
-    system.flush(places.state)
+    programs.flush_file_system(places.state)
 
 
 def _move_in(places: Places, work: Path) -> None:
@@ -210,7 +211,7 @@ def _move_in(places: Places, work: Path) -> None:
     if (config := work / "config.toml").is_file():
         like = places.config if places.config.exists() else places.state / "token"
         edit.write(places.config, config.read_bytes(), like)
-    system.flush(places.state)
+    programs.flush_file_system(places.state)
     write_durably(places.state / "format", (work / "state/format").read_bytes(), 0o644)
 
 

@@ -10,14 +10,14 @@ from typing import Any
 
 import msgspec
 
+from runtime.account import as_owner_of
 from runtime.backup import archive, sealing, staging
-from runtime.backup.account import as_owner_of
 from runtime.backup.remote import NOT_SET, Remote
 from runtime.cli.client import Client
 from runtime.config.load import load_config
 from runtime.config.places import Places
+from runtime.durable import flush
 from runtime.errors import ConfigError, InroError, InvalidInputError
-from runtime.memory.files import flush
 from runtime.state import State
 
 

@@ -11,12 +11,12 @@ from contextlib import closing, contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
+from runtime import room
 from runtime.backup import SET_ASIDE, STAGE, UNPACKED, settings
 from runtime.config.places import Places
 from runtime.errors import BusyError, InroError, StorageError
 from runtime.state import State
 from runtime.update.journal import HEALTHY, TOLD
-from runtime.upkeep import room
 
 log = logging.getLogger(__name__)
 

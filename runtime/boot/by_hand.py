@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from runtime.account import acting_as
 from runtime.boot.machine import Machine
 from runtime.boot.request import UNIT
 from runtime.errors import InroError
@@ -17,18 +18,11 @@ def as_the_daemon(machine: Machine) -> Iterator[None]:
             raise InroError("The service's config needs root. Run: sudo inro setup")
         yield
         return
-    daemon, groups, gid = machine.daemon(), os.getgroups(), os.getgid()
+    daemon = machine.daemon()
     os.environ["HOME"] = daemon.home
     os.chdir("/")
-    os.initgroups(daemon.name, daemon.gid)
-    os.setresgid(daemon.gid, daemon.gid, gid)
-    os.setresuid(daemon.uid, daemon.uid, 0)
-    try:
+    with acting_as(daemon.uid, daemon.gid, os.getgrouplist(daemon.name, daemon.gid)):
         yield
-    finally:
-        os.setresuid(0, 0, 0)
-        os.setresgid(gid, gid, gid)
-        os.setgroups(groups)
 
 
 def take_effect(machine: Machine) -> Iterator[str]:

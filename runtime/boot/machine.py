@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from runtime.config.places import SERVICE_CONFIG, SERVICE_STATE, Places
+from runtime.durable import write_durably
 from runtime.errors import InroError
-from runtime.state import write_durably
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import httpx
 
-from runtime.backup.account import as_owner_of
+from runtime.account import as_owner_of
 from runtime.errors import InroError
 from runtime.state import State
 

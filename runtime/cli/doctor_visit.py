@@ -23,7 +23,7 @@ from runtime.upkeep.findings import Exercise, Finding
 from runtime.upkeep.part_checks import FIXES
 from runtime.upkeep.redaction import without_secrets, without_words
 from runtime.upkeep.store_checks import check_stores
-from runtime.upkeep.version import version
+from runtime.version import version
 
 Patient = ThroughDaemon | Directly
 LINES_SHOWN, LINES_REPORTED = 12, 200

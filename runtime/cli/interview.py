@@ -32,7 +32,7 @@ _NO_KEY = dict.fromkeys(("api_key", "api_key_env", "api_key_file"))
 def interview(places: Places) -> None:
     if places.agent:
         from runtime import agents
-        from runtime.backup.account import as_owner_of
+        from runtime.account import as_owner_of
 
         with as_owner_of(places.state):
             _write_config(places)

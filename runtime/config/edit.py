@@ -12,8 +12,8 @@ import tomli
 from device.ownerfile import MAX_TOML_BYTES, read_text
 from runtime.config.load import naming_the_file
 from runtime.config.places import Places
+from runtime.durable import write_durably
 from runtime.errors import ConfigError, StorageError
-from runtime.state import write_durably
 
 if TYPE_CHECKING:
     from runtime.config.plan import Plan

@@ -1,6 +1,5 @@
 """Which names are memory, and how its files are read and durably replaced."""
 
-import errno
 import os
 import re
 import stat
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from device.ownerfile import decode
+from runtime.durable import flush
 from runtime.errors import InvalidInputError, NotFoundError, TooLargeError
 
 MAX_BYTES = 1024 * 1024
@@ -168,17 +168,6 @@ def remove(root: Path, path: str) -> None:
             folder.rmdir()
             folder = folder.parent
     flush(folder)
-
-
-def flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno != errno.EINVAL:  # some file systems cannot sync a folder
-            raise
-    finally:
-        os.close(descriptor)
 
 
 def _make_folder(folder: Path) -> None:

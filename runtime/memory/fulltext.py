@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from runtime import room
 from runtime.memory.terms import index_terms, query_terms
-from runtime.upkeep import room
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
+from runtime.durable import flush
 from runtime.errors import BusyError, InroError, StorageError
 from runtime.memory import files, history
 from runtime.memory.git import OWNER, DamageError, Git
@@ -104,9 +105,9 @@ class Repository:
         draft._replace(dict.fromkeys(seed), seed)
         draft._commit(seed, author, "Write the first files")
         for name in ("HEAD", "config", "info/attributes", "."):
-            files.flush(draft.git.folder / name)
+            flush(draft.git.folder / name)
         draft.root.replace(self.root.resolve())
-        files.flush(self.root.parent)
+        flush(self.root.parent)
 
     def _check(self) -> None:
         self.head = history.verified_head(self.git)

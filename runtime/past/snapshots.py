@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from runtime.conversation.blocks import Message
+from runtime.durable import write_durably
 from runtime.errors import InvalidInputError, NotFoundError, StorageError
-from runtime.state import write_durably
 
 
 class Snapshot(msgspec.Struct, frozen=True):

@@ -12,10 +12,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from runtime.clipping import clipped
 from runtime.errors import InroError
 from runtime.memory import files
 from runtime.memory.terms import index_terms, query_terms
-from runtime.positions.aside import clipped
 from runtime.tools.tool import Arguments, Caller, RefusalError, Tool
 
 SHARED = "shared"

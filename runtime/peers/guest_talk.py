@@ -4,8 +4,8 @@ import sqlite3
 
 from msgspec import Struct
 
+from runtime.clipping import clipped
 from runtime.database import Database
-from runtime.positions.aside import clipped
 
 MOST_EXCHANGES = 20
 MOST_CHARACTERS = 4000

@@ -14,7 +14,7 @@ from runtime.clock import Clock, nap
 from runtime.database import Database
 from runtime.peers.broker import Broker, Handler
 from runtime.peers.limits import Rate
-from runtime.upkeep.version import version
+from runtime.version import version
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import asyncio
 import secrets
 from pathlib import Path
 
+from runtime.durable import write_durably
 from runtime.errors import StorageError
 from runtime.peers.seed_id import KEY_BYTES, SeedId
-from runtime.state import write_durably
 
 
 class Keys:

@@ -3,7 +3,7 @@
 import asyncio
 
 from runtime import events
-from runtime.positions.aside import clipped
+from runtime.clipping import clipped
 from runtime.positions.material import Batch
 from runtime.positions.position import Setting
 from runtime.positions.reader import Reader

@@ -69,12 +69,3 @@ async def think_aside(
         raise asyncio.CancelledError
     unfinished = turn.out_of_rounds or turn.call_failed
     return Answer(turn.text, end.error, end.cut_short, end.refused, unfinished)
-
-
-def clipped(text: str, characters: int) -> str:
-    text = text.strip()
-    return text if len(text) <= characters else f"{text[: characters - 1]}…"
-
-
-def one_line(text: str, characters: int) -> str:
-    return clipped(" ".join(text.split()), characters)

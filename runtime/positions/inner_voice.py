@@ -5,13 +5,13 @@ import hashlib
 
 import msgspec
 
+from runtime.clipping import one_line
 from runtime.clock import Clock
 from runtime.conversation.mind import Incoming, Remark
 from runtime.database import Database
 from runtime.errors import InroError
 from runtime.memory import files
 from runtime.memory.store import Memory
-from runtime.positions.aside import one_line
 from runtime.supervision import Supervisor
 
 PATH = "system/inner-voice.md"

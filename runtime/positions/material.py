@@ -10,10 +10,10 @@ from datetime import datetime
 import msgspec
 from msgspec import Struct
 
+from runtime.clipping import clipped
 from runtime.clock import Clock
 from runtime.conversation import tokens
 from runtime.conversation.blocks import Block, Image, Text, ToolCall
-from runtime.positions.aside import clipped
 
 CALL_CHARACTERS = 200
 

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from runtime import events
+from runtime.clipping import clipped, one_line
 from runtime.conversation import tokens
 from runtime.errors import InroError
-from runtime.positions.aside import clipped, one_line
 from runtime.positions.position import PINNED_BYTES, Position, Setting, outcome_of
 from runtime.positions.reader import MOST_TOKENS, STRIKES
 from runtime.positions.records import Pass

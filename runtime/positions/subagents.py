@@ -8,11 +8,12 @@ from typing import Any
 
 from runtime import events
 from runtime.agenda.inbox import OUTSIDE
+from runtime.clipping import clipped, one_line
 from runtime.config.schema import Thinking
 from runtime.conversation.mind import Incoming, Mind
 from runtime.conversation.prefix import PrefixKeeper
 from runtime.felt.refusing import refusing
-from runtime.positions.aside import Scratch, clipped, one_line, think_aside
+from runtime.positions.aside import Scratch, think_aside
 from runtime.positions.position import Setting
 from runtime.supervision import Supervisor
 from runtime.tools.tool import Caller, RefusalError, Tool

@@ -1,8 +1,8 @@
 """After each answer to the owner: keep the ledgers, and perhaps leave the primary a thought."""
 
 from runtime import events
+from runtime.clipping import one_line
 from runtime.felt.inner import InnerState
-from runtime.positions.aside import one_line
 from runtime.positions.inner_voice import InnerVoice
 from runtime.positions.material import Batch
 from runtime.positions.position import Setting

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from runtime.errors import ConfigError, InroError
+from runtime.programs import run
 from runtime.update import journal, updater
 from runtime.update.journal import Journal
 from runtime.update.release import (
@@ -19,7 +20,7 @@ from runtime.update.release import (
     order,
     version_in,
 )
-from runtime.update.system import System, run
+from runtime.update.system import System
 
 UNIT = "inro-update.service"
 Say = Callable[[str], None]

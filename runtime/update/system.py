@@ -4,30 +4,16 @@ import fcntl
 import os
 import shutil
 import stat
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from runtime.errors import BusyError, InroError
+from runtime.errors import BusyError
+from runtime.programs import flush_file_system, run
 from runtime.update.release import RefusedError, read_key
 
 MAIN_UNIT = "inro.service"
 SPARE_BYTES = 32 * 2**20  # for the daemon and the system to go on with
-
-
-def run(*command: str | Path, **options: Any) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
-    if done.returncode:
-        said = done.stderr.strip().partition("\n")[0].rstrip(".") or f"status {done.returncode}"
-        raise InroError(f"{command[0]} failed: {said}.")
-    return str(done.stdout)
-
-
-def flush(folder: Path) -> None:
-    """Its whole file system, which is far quicker on a card than each file in turn."""
-    run("sync", "--file-system", folder)
 
 
 def point(link: Path, target: str | Path) -> None:
@@ -35,7 +21,7 @@ def point(link: Path, target: str | Path) -> None:
     draft.unlink(missing_ok=True)
     draft.symlink_to(target)
     draft.replace(link)
-    flush(link.parent)
+    flush_file_system(link.parent)
 
 
 def read_untrusted(file: Path) -> str:
@@ -106,3 +92,6 @@ class System:
             except BlockingIOError:
                 raise BusyError("An update is under way. Wait for it to end.") from None
             yield
+
+
+flush = flush_file_system

@@ -12,8 +12,8 @@ from starlette.types import Receive, Scope, Send
 from body.language import _, mark
 from display.scene import Notice
 from runtime.conversation.store import MAIN
+from runtime.durable import write_durably
 from runtime.errors import BusyError, StorageError
-from runtime.state import write_durably
 from runtime.update import journal
 from runtime.update.journal import CONFIG_FAULT, HEALTHY, TOLD, Journal
 

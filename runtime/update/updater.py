@@ -8,10 +8,11 @@ import time
 from contextlib import suppress
 
 from runtime.errors import InroError
+from runtime.programs import flush_file_system, run
 from runtime.update import journal
 from runtime.update.journal import CONFIG_FAULT, HEALTHY, Journal, Step
 from runtime.update.release import Manifest, Release, check_fit, file_chunks, version_in
-from runtime.update.system import System, check_room, flush, point, read_untrusted, run
+from runtime.update.system import System, check_room, point, read_untrusted
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +87,7 @@ class _Update:
             point(system.link, self._new.relative_to(system.library))
             self._try(stay_up)
             for folder in system.data().values():
-                flush(folder)  # what it has migrated, before the way back goes
+                flush_file_system(folder)  # what it has migrated, before the way back goes
             self._note("installed")
         except (InroError, OSError) as error:
             self._entry = journal.read(system.journal) or entry  # only a written step counts
@@ -132,7 +133,7 @@ class _Update:
             payload.seek(len(release.head))
             run("tar", "-xzpf", "-", "--no-same-owner", "-C", self._new, stdin=payload)
         system.incoming.unlink()
-        flush(self._new)
+        flush_file_system(self._new)
 
     # The folders are mount points, so it is their contents that are saved and put back. No daemon
     # runs meanwhile, and tar and find treat a link as a link.
@@ -140,14 +141,14 @@ class _Update:
     def _save_data(self) -> None:
         for name, folder in self._system.data().items():
             run(*TAR, "--sparse", "-cf", self._system.work / f"{name}.tar", "-C", folder, ".")
-        flush(self._system.work)
+        flush_file_system(self._system.work)
 
     def _restore_data(self) -> None:
         for name, folder in self._system.data().items():
             if (snapshot := self._system.work / f"{name}.tar").exists():
                 run("find", folder, "-xdev", "-mindepth", "1", "-delete")
                 run(*TAR, "-xpf", snapshot, "-C", folder)
-                flush(folder)
+                flush_file_system(folder)
 
     def _start(self) -> None:
         with suppress(InroError):  # a unit that is not loaded has nothing to reset

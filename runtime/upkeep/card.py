@@ -8,14 +8,14 @@ from pathlib import Path
 
 from body.language import _, mark, speaking
 from display.scene import Notice
-from runtime import events
+from runtime import events, room
 from runtime.config.places import Places
 from runtime.config.plan import make_plan
 from runtime.errors import ConfigError, StorageError
 from runtime.handheld.parts import open_parts
 from runtime.handheld.stage import Stage
-from runtime.upkeep import room, systemd
-from runtime.upkeep.room import Condition
+from runtime.room import Condition
+from runtime.upkeep import systemd
 
 log = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from runtime import room
 from runtime.errors import InroError, StorageError
 from runtime.memory.git import DamageError, Git
 from runtime.state import State
-from runtime.upkeep import room
 from runtime.upkeep.findings import Finding
 
 MAKE_ROOM = (

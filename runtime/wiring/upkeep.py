@@ -15,7 +15,7 @@ from runtime.upkeep import logs
 from runtime.upkeep.card import CardWatch
 from runtime.upkeep.redaction import secrets_in
 from runtime.upkeep.turn_log import follow_words
-from runtime.upkeep.version import version
+from runtime.version import version
 
 if TYPE_CHECKING:
     from runtime.app import App

@@ -8,8 +8,8 @@ from typing import Any
 import httpx
 from msgspec import Struct, field
 
+from runtime.clipping import one_line
 from runtime.config.schema import Search
-from runtime.positions.aside import one_line
 from runtime.tools.tool import Arguments, Caller, RefusalError, Tool
 from runtime.world.checks import engine_of
 from runtime.world.results import Results

@@ -4,9 +4,9 @@ import asyncio
 import re
 from pathlib import Path
 
+from runtime.clipping import one_line
 from runtime.errors import InroError
 from runtime.memory import files
-from runtime.positions.aside import one_line
 
 LIST_BYTES = 3000
 DESCRIPTION_CHARACTERS = 200

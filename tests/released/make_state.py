@@ -20,8 +20,9 @@ from PIL import Image
 from runtime.backup import STAGE, saving
 from runtime.config.places import Places
 from runtime.conversation.store import leave_note
+from runtime.durable import write_durably
 from runtime.events import Bus
-from runtime.state import State, write_durably
+from runtime.state import State
 from runtime.stores import Stores
 from tests.conftest import FOREIGN
 from tests.released.stored import PASSPHRASE, PIN, TOKEN, readings, rows

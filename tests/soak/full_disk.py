@@ -4,8 +4,8 @@ import itertools
 import json
 from collections import Counter
 
+from runtime import room
 from runtime.memory.git import Git
-from runtime.upkeep import room
 from tests.runtime.upkeep.test_card import fill, mount
 from tests.soak.rig import Agent, Model, check_once, eventually, marks
 from tests.support.fake_provider import call

@@ -12,7 +12,7 @@ import msgspec
 
 from runtime.config.schema import McpServer
 from runtime.providers.faults import redact
-from runtime.upkeep.version import version as release
+from runtime.version import version as release
 from runtime.world.mcp.link import (
     MODERN,
     Json,

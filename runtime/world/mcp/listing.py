@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from runtime.positions.aside import one_line
+from runtime.clipping import one_line
 from runtime.world.checks import matches
 from runtime.world.mcp.link import Json
 

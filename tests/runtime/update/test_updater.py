@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from images.release import make_key
+from runtime import programs
 from runtime.errors import InroError
 from runtime.update import asking, journal, system, updater
 from runtime.update.release import Release, file_chunks, order, version_in
@@ -12,7 +13,7 @@ from tests.support.cuts import contents, cut_at
 from tests.support.installed import Installed
 
 UNITS = ["inro.service", "inro@kit.service"]
-REAL_RUN = system.run
+REAL_RUN = programs.run
 
 
 class Device(Installed):
@@ -27,7 +28,7 @@ class Device(Installed):
             (folder / "data").write_text("old")
             (folder / "planted").symlink_to(self.root / "outside")
         self.before, self.running, self.pids = self.held(), True, itertools.count(1)
-        for module in (system, updater):
+        for module in (programs, system, updater):
             monkeypatch.setattr(module, "run", self.run)
         monkeypatch.setattr(updater, "CHECK_PATIENCE", 0.05)
 

@@ -10,12 +10,14 @@ from contextlib import closing, suppress
 import pytest
 
 from device.boards import Choice
+from runtime import room
 from runtime.config.places import Places
+from runtime.durable import write_durably
 from runtime.errors import StorageError
 from runtime.handheld.parts import open_parts
 from runtime.memory.fulltext import read_only
-from runtime.state import State, write_durably
-from runtime.upkeep import card, room
+from runtime.state import State
+from runtime.upkeep import card
 from runtime.upkeep.store_checks import check_stores
 from tests.support.daemon import running, settings
 from tests.support.fake_provider import call, say

@@ -1,4 +1,4 @@
-from runtime.upkeep.version import version
+from runtime.version import version
 
 
 def test_a_release_packed_under_another_version_says_that_one(tmp_path, monkeypatch):
