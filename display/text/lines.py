@@ -74,7 +74,7 @@ def _break(paragraph: str, font: Font, width: int, joiner: str) -> Iterator[str]
     for index, cell in enumerate(cells):
         if index and _may_break(cells[index - 1][0], cell[0]):
             gap = index
-        elif index and cells[index - 1] in "/-_.":
+        elif index and (cells[index - 1] in "/-_" or (cells[index - 1] == "." and cell.isalpha())):
             slash = index
         # One space may hang past the edge, where it does not show.
         hangs = cell == " " and index > 0 and cells[index - 1] != " "

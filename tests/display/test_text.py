@@ -104,3 +104,8 @@ def test_right_to_left_text_is_drawn_in_order(text, drawn):
 def test_arabic_letters_join():
     assert join_letters("سلام") == "\ufeb3\ufefc\ufee1"
     assert join_letters("بَيت") == "\ufe91\u064e\ufef4\ufe96"
+
+
+@pytest.mark.parametrize("host", ["10.73.78.1", "10.73.78.17", "127.0.0.1:8484"])
+def test_an_address_breaks_at_a_slash_and_not_among_its_numbers(host):
+    assert any(host in row for row in rows(f"Open http://{host}/setup or choose Set up."))
