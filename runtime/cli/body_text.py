@@ -9,9 +9,8 @@ def body_text(body: dict[str, dict[str, Any]]) -> str:
     lines = []
     for name, section in body.items():
         stale = ", stale" if section.get("stale") and section["available"] else ""
-        lines.append(
-            f"{name.capitalize()}  ({section['source']}, {section['age']:.0f} s ago{stale})"
-        )
+        title = "USB" if name == "usb" else name.capitalize()
+        lines.append(f"{title}  ({section['source']}, {section['age']:.0f} s ago{stale})")
         lines += [
             f"  {key.replace('_', ' ').removesuffix(' bytes'):<20}{_value(key, value)}"
             for key, value in section.items()

@@ -37,7 +37,9 @@ def backup(file: Path | None, encrypt: bool, passphrase_file: Path | None, remot
             sealed = encrypt or passphrase_file
             saving.save(places(), file, _passphrase(passphrase_file, new=True) if sealed else None)
             note = "encrypted" if sealed else "not encrypted: it holds your keys"
-            _say(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB, {note}).")
+            size = file.stat().st_size
+            amount = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} KB"
+            _say(f"Wrote {file} ({amount}, {note}).")
         if remote:
             saving.push(places(), _say)
 

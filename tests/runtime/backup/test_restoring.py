@@ -176,7 +176,7 @@ def test_the_commands_with_a_real_daemon(tmp_path, provider):
     with Daemon(tmp_path, settings(provider)) as daemon:
         (words := tmp_path / "words").write_text("three small words\n")
         done = daemon.cli("backup", file := tmp_path / "backup", "--passphrase-file", words)
-        assert "MB, encrypted" in done.stdout, done
+        assert " KB, encrypted)" in done.stdout, done
         again = ("restore", file, "--passphrase-file", words)
         assert "Stop it" in daemon.cli(*again, "--force").stderr
     assert "a new agent" in daemon.cli(*again).stderr

@@ -32,7 +32,9 @@ def test_a_days_use_from_the_command_line(tmp_path, provider):
         assert "fake-model" in daemon.cli("models").stdout
         assert "family.md" in daemon.cli("memory", "search", "who is my sister?").stdout
         assert json.loads(daemon.cli("status", "--json").stdout)["mood"]["name"]
-        assert "pisugar3" in daemon.cli("body").stdout
+        readings = daemon.cli("body").stdout
+        assert "pisugar3" in readings
+        assert "\nUSB  (" in readings
         assert daemon.cli("screenshot", tmp_path / "screen.png").returncode == 0
         assert Image.open(tmp_path / "screen.png").size == (128, 128)
         assert failed(daemon.cli("run"), 1, "already running")
