@@ -1,4 +1,4 @@
-"""Whatever the manual names exists: pages, headings, commands, options and make targets."""
+"""Whatever the manual names exists: pages, headings, paths, commands and make targets."""
 
 import re
 import shlex
@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
 PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
 SOURCES = ("body", "device", "display", "images", "runtime", "systemd", "tests")
+TO_BE_WRITTEN = {"runtime/wiring/NAME.py", "runtime/wiring/dice.py"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -91,6 +92,13 @@ def test_each_make_target_exists(page):
     rules = re.findall(r"^([a-z][a-z -]*):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     named = {word for words in calls(page, "make") for word in words if "=" not in word}
     assert named <= {target for rule in rules for target in rule.split()}
+
+
+@each_page
+def test_each_path_in_the_checkout_exists(page):
+    spans = (token.content for token in tokens(page) if token.type == "code_inline")
+    paths = {span for span in spans if span.startswith(tuple(f"{it}/" for it in SOURCES))}
+    assert not [path for path in paths - TO_BE_WRITTEN if not (ROOT / path).exists()]
 
 
 def test_a_wrong_command_would_be_found(tmp_path):
