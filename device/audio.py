@@ -11,7 +11,7 @@ from PIL import Image
 MICROPHONE_RATE = 16_000
 SAMPLE_BYTES = 2
 
-_FLIP_SIGN = bytes(byte ^ 0x80 for byte in range(256))
+FLIP_SIGN = bytes(byte ^ 0x80 for byte in range(256))
 
 
 class Sound(Struct, frozen=True):
@@ -49,7 +49,7 @@ def as_row(pcm: bytes) -> Image.Image:
 def from_row(row: Image.Image, gain: float = 1.0) -> bytes:
     """Pillow clips only to unsigned samples, so they go there and back."""
     pcm = bytearray(row.point(lambda value: value * gain + 32768.5).convert("I;16").tobytes())
-    pcm[1::2] = pcm[1::2].translate(_FLIP_SIGN)
+    pcm[1::2] = pcm[1::2].translate(FLIP_SIGN)
     return bytes(pcm)
 
 

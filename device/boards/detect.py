@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from device.boards.schema import Board
-from device.hardware import LinuxHardware
+from device.hardware import CARD_IMAGE, LinuxHardware
 
 WHISPLAY_IDS = ("0x0001", "0x0002", "0x0003")  # the original, the Plus and the Joy
 
@@ -19,7 +19,7 @@ def is_raspberry_pi(root: Path) -> bool:
 
 
 def is_card_image(root: Path) -> bool:
-    return (root / "usr/lib/inro/card").exists()
+    return (root / CARD_IMAGE.relative_to("/")).exists()
 
 
 def has_whisplay_eeprom(root: Path) -> bool:

@@ -5,11 +5,9 @@ These are the PC layouts. A character is listed only if Windows and Linux make i
 
 import unicodedata
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from device.hid.reports import ALTGR, SHIFT, Stroke
-
-LayoutName = Literal["us", "uk", "de", "fr"]
 
 # The key codes of the four rows. 0x31 is only on ANSI keyboards, 0x32 and 0x64 only on ISO ones.
 POSITIONS = bytes.fromhex(

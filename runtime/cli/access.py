@@ -10,16 +10,8 @@ from urllib.parse import quote, urlsplit
 
 import click
 
-from runtime.cli.common import json_option, places, places_options, show, table
+from runtime.cli.common import ask_daemon, json_option, places_options, show, table
 from runtime.errors import InroError
-from runtime.state import State
-
-
-def _ask(method: str, path: str, **options: Any) -> Any:
-    """Through the daemon alone: a member of the group inro may read its folder, but not write."""
-    from runtime.cli.client import Client
-
-    return Client(State(places().state)).call(method, path, **options).json()
 
 
 @click.command()
@@ -38,8 +30,8 @@ def link(cable: bool, network: bool) -> None:
     made = None
     if not over and ssh_to == CABLE:
         with suppress(InroError):  # server.usb may be off
-            made = _ask("POST", "/api/link", json={"over": "cable"})
-    made = made or _ask("POST", "/api/link", json={"over": over})
+            made = ask_daemon("POST", "/api/link", json={"over": "cable"})
+    made = made or ask_daemon("POST", "/api/link", json={"over": over})
     click.echo(made["link"])
     if ssh_to and (url := urlsplit(made["link"])).hostname in ("127.0.0.1", "::1"):
         tunnel = f"ssh -N -L {url.port}:{url.netloc} {getpass.getuser()}@{ssh_to}"
@@ -69,7 +61,7 @@ def list_sign_ins(as_json: bool) -> None:
         ]
         return table(("Id", "Since", "Browser"), rows) if rows else "No browser is signed in."
 
-    show(_ask("GET", "/api/sign-ins"), as_json, as_text)
+    show(ask_daemon("GET", "/api/sign-ins"), as_json, as_text)
 
 
 @sign_ins.command()
@@ -80,8 +72,8 @@ def revoke(ids: tuple[str, ...], every: bool) -> None:
     """Sign browsers out, at once."""
     if bool(ids) == every:
         raise click.UsageError("Give the ids from `inro sign-ins list`, or --all.")
-    for short in ids or [row["id"] for row in _ask("GET", "/api/sign-ins")["sign_ins"]]:
-        _ask("DELETE", f"/api/sign-ins/{quote(short, safe='', errors='replace')}")
+    for short in ids or [row["id"] for row in ask_daemon("GET", "/api/sign-ins")["sign_ins"]]:
+        ask_daemon("DELETE", f"/api/sign-ins/{quote(short, safe='', errors='replace')}")
         click.echo(f"Signed {short} out.")
 
 
@@ -95,12 +87,12 @@ def pin() -> None:
 @places_options
 def set_pin() -> None:
     """Set or change it. It is asked for, or read from standard input."""
-    _ask("GET", "/api/pin")  # fail before the typing, if the daemon is not there
+    ask_daemon("GET", "/api/pin")  # fail before the typing, if the daemon is not there
     if sys.stdin.isatty():
         digits = click.prompt("New PIN, 4 to 8 digits", hide_input=True, confirmation_prompt=True)
     else:
         digits = sys.stdin.buffer.readline(100).decode("utf-8-sig", "replace")
-    note = _ask("PUT", "/api/pin", json={"pin": digits})["note"]
+    note = ask_daemon("PUT", "/api/pin", json={"pin": digits})["note"]
     click.echo(f"The PIN is set. If you forget it, run: inro pin clear\n{note}")
 
 
@@ -108,7 +100,7 @@ def set_pin() -> None:
 @places_options
 def clear() -> None:
     """Lift it, and unlock the device. The old PIN is not needed."""
-    _ask("DELETE", "/api/pin")
+    ask_daemon("DELETE", "/api/pin")
     click.echo("No PIN is set now.")
 
 

@@ -50,6 +50,20 @@ def places() -> Places:
     return found
 
 
+def ask_daemon(method: str, path: str, **options: Any) -> Any:
+    """Through the daemon alone: a member of the group inro may read its folder, but not write."""
+    from runtime.cli.client import Client
+    from runtime.state import State
+
+    return Client(State(places().state)).call(method, path, **options).json()
+
+
+def show_qr(text: str) -> None:
+    import segno
+
+    segno.make_qr(text, error="l").terminal(compact=True)
+
+
 def show(value: Any, as_json: bool, as_text: Callable[[Any], str]) -> None:
     click.echo(json.dumps(value, indent=2) if as_json else printable(as_text(value)))
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import click
 
-from runtime.cli.common import json_option, places, places_options, show, table
+from runtime.cli.common import json_option, places, places_options, show, show_qr, table
 from runtime.cli.pairing import asked, pair
 from runtime.errors import InvalidInputError
 from runtime.state import State
@@ -35,9 +35,7 @@ def card(qr: bool, as_json: bool) -> None:
     """Print the one line that `inro peers add` takes on the other side."""
     me = _ask("GET")["me"]
     if qr and not as_json:
-        import segno
-
-        segno.make_qr(me["card"], error="l").terminal(compact=True)
+        show_qr(me["card"])
     show(me, as_json, lambda me: me["card"])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from runtime.cli.common import json_option, places, places_options, show, table
+from runtime.cli.common import ask_daemon, json_option, places, places_options, show, table
 from runtime.errors import InroError
 from runtime.state import State
 
@@ -50,9 +50,8 @@ def status(watch: bool, as_json: bool) -> None:
 def body(as_json: bool) -> None:
     """Show the battery, network, USB and other readings, and which parts are missing."""
     from runtime.cli.body_text import body_text
-    from runtime.cli.client import Client
 
-    show(Client(State(places().state)).call("GET", "/api/body").json(), as_json, body_text)
+    show(ask_daemon("GET", "/api/body"), as_json, body_text)
 
 
 @click.command()

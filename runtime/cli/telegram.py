@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from runtime.cli.common import json_option, places, places_options, show
-from runtime.state import State
+from runtime.cli.common import ask_daemon, json_option, places_options, show, show_qr
+
+PATH = "/api/telegram"
 
 
 @click.group()
@@ -20,11 +21,9 @@ def telegram() -> None:
 @places_options
 def pair(qr: bool, as_json: bool) -> None:
     """Print a one-time code and link. Whoever sends it to the bot first is the owner."""
-    found = _ask("POST", "/pairing")
+    found = ask_daemon("POST", f"{PATH}/pairing")
     if qr and not as_json:
-        import segno
-
-        segno.make_qr(found["link"], error="l").terminal(compact=True)
+        show_qr(found["link"])
     text = (
         f"Open this link and press Start:\n\n  {found['link']}\n\n"
         f"Or send {found['code']} to @{found['bot']}. "
@@ -38,7 +37,7 @@ def pair(qr: bool, as_json: bool) -> None:
 @places_options
 def status(as_json: bool) -> None:
     """Show who is paired, what waits, and any trouble."""
-    show(_ask("GET"), as_json, _standing)
+    show(ask_daemon("GET", PATH), as_json, _standing)
 
 
 @telegram.command()
@@ -46,13 +45,7 @@ def status(as_json: bool) -> None:
 @places_options
 def unpair(as_json: bool) -> None:
     """Forget the paired account, with all that waits to come from it or go to it."""
-    show(_ask("DELETE", "/pairing"), as_json, _standing)
-
-
-def _ask(method: str, rest: str = "") -> Any:
-    from runtime.cli.client import Client
-
-    return Client(State(places().state)).call(method, f"/api/telegram{rest}").json()
+    show(ask_daemon("DELETE", f"{PATH}/pairing"), as_json, _standing)
 
 
 def _standing(found: dict[str, Any]) -> str:

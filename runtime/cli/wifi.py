@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from runtime.cli.common import json_option, places, places_options, show, table
+from runtime.cli.common import ask_daemon, json_option, places_options, show, table
 from runtime.errors import InroError, InvalidInputError, NotFoundError
-from runtime.state import State
 
 PATH = "/api/wifi"
 POLL_SECONDS = 0.5
@@ -26,7 +25,7 @@ def wifi() -> None:
 @places_options
 def listing(as_json: bool) -> None:
     """List the saved networks, and those in range."""
-    show(_ask("GET"), as_json, _networks)
+    show(ask_daemon("GET", PATH), as_json, _networks)
 
 
 @wifi.command()
@@ -42,13 +41,14 @@ def listing(as_json: bool) -> None:
 @places_options
 def add(name: str, is_open: bool, hidden: bool, join: bool | None, as_json: bool) -> None:
     """Add a network. Its password is asked for, or read from standard input."""
-    seen = [each for each in _ask("GET")["near"] if each["ssid"] == name]
+    seen = [each for each in ask_daemon("GET", PATH)["near"] if each["ssid"] == name]
     join = bool(hidden or seen) if join is None else join
     password = "" if is_open or (seen and not seen[0]["secured"]) else _password(name)
-    found = _ask("POST", json={"ssid": name, "password": password, "hidden": hidden, "join": join})
+    network = {"ssid": name, "password": password, "hidden": hidden, "join": join}
+    found = ask_daemon("POST", PATH, json=network)
     while found["joining"]:
         time.sleep(POLL_SECONDS)
-        found = _ask("GET")
+        found = ask_daemon("GET", PATH)
     if join and found["trouble"]:
         raise InroError(found["trouble"])
     done = f"Joined {name}." if join else f"Saved {name}. Inro joins it when it needs a network."
@@ -61,17 +61,12 @@ def add(name: str, is_open: bool, hidden: bool, join: bool | None, as_json: bool
 @places_options
 def remove(name: str, as_json: bool) -> None:
     """Forget a saved network, by its name or id."""
-    ids = [each["id"] for each in _ask("GET")["saved"] if name in (each["ssid"], each["id"])]
+    saved = ask_daemon("GET", PATH)["saved"]
+    ids = [each["id"] for each in saved if name in (each["ssid"], each["id"])]
     if not ids:
         raise NotFoundError(f"No saved network is called {name}. See them with: inro wifi list")
-    answers = [_ask("DELETE", f"/{each}") for each in ids]
+    answers = [ask_daemon("DELETE", f"{PATH}/{each}") for each in ids]
     show(answers[-1], as_json, lambda _: f"Forgot {name}.")
-
-
-def _ask(method: str, rest: str = "", **options: Any) -> Any:
-    from runtime.cli.client import Client
-
-    return Client(State(places().state)).call(method, PATH + rest, **options).json()
 
 
 def _password(name: str) -> str:

@@ -2,13 +2,12 @@
 
 import os
 from dataclasses import dataclass
-from typing import Literal
 
 from device.boards import Choice, load_board
 from device.ownerfile import FileError
 from runtime.config.load import load_config, naming_the_file
 from runtime.config.places import Places
-from runtime.config.schema import Config, Provider
+from runtime.config.schema import Config, Job, Provider
 from runtime.errors import ConfigError, InvalidInputError
 from runtime.felt.heart import by_emotion
 from runtime.local import installed
@@ -18,7 +17,6 @@ from runtime.voice import wake_model
 from runtime.voice.adapters.offers import offers
 from runtime.voice.adapters.targets import Target, choose, last_voice
 
-Job = Literal["chat", "stt", "tts"]
 LOCAL = "local"
 
 

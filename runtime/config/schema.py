@@ -6,6 +6,7 @@ from msgspec import Meta, Struct, field
 
 ChatProtocol = Literal["openai-chat", "openai-responses", "anthropic"]
 SpeechProtocol = Literal["openai", "openai-realtime", "wyoming", "deepgram", "elevenlabs"]
+Job = Literal["chat", "stt", "tts"]
 PositionName = Literal["primary", "subconscious", "reflection", "archivist"]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Seconds = Annotated[float, Meta(ge=0.01, le=3600)]

@@ -3,15 +3,13 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from device.ownerfile import read_toml, suggest
+from runtime.config.schema import Job
 from runtime.errors import ConfigError
-
-Job = Literal["chat", "stt", "tts"]
 
 SETTING: dict[Job, str] = {"chat": "chat", "stt": "stt", "tts": "voice"}
 _SHAPE: dict[Job, str] = {

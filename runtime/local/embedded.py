@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from runtime.config.schema import Config, Local, Position, Provider, Recognition, Synthesis
+from runtime.config.schema import Config, Job, Local, Position, Provider, Recognition, Synthesis
 from runtime.errors import ConfigError
 from runtime.local import catalog, fetching, servers
-from runtime.local.catalog import SETTING, Job, Model
+from runtime.local.catalog import SETTING, Model
 from runtime.local.child import Server
 from runtime.local.reports import Failure
 

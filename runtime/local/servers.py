@@ -9,7 +9,8 @@ from pathlib import Path
 
 from wyoming.event import Event, async_read_event, async_write_event
 
-from runtime.local.catalog import SETTING, Job, Model
+from runtime.config.schema import Job
+from runtime.local.catalog import SETTING, Model
 from runtime.local.child import NotServingError, Server
 
 HOST = "127.0.0.1"

@@ -4,14 +4,13 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from typing import Any
 
 import httpx
 import msgspec
 
-from runtime.errors import ServiceError, ServiceFault
+from runtime.errors import ServiceError, ServiceFault, Verb
 
-Verb = Literal["think", "listen", "speak"]
 Secrets = Iterable[str | None]
 
 MAX_ERROR_BYTES = 64 * 1024

@@ -9,14 +9,13 @@ from runtime.agenda.inbox import OUTSIDE, Inbox, Item
 from runtime.clock import Clock
 from runtime.errors import InvalidInputError
 from runtime.felt.refusing import refusing
-from runtime.tools.tool import RESULT_BYTES, Arguments, Caller, Tool
+from runtime.tools.tool import PAGE_BYTES, Arguments, Caller, Tool, fitting
 
 DESCRIPTION = (
     "What waits for you: reports, warnings, missed alarms, mail. list: the open items. "
     "read: id. done: id, once it is dealt with."
 )
 OPENING_BYTES = 120
-PAGE_BYTES = RESULT_BYTES - 1024
 
 
 class InboxArguments(Arguments, frozen=True):
@@ -53,8 +52,7 @@ def inbox_tool(inbox: Inbox, clock: Clock) -> Tool[InboxArguments]:
 
 def _page(name: str, whole: Sequence[object], offset: int) -> dict[str, Any]:
     page = whole[offset : offset + PAGE_BYTES]
-    while len(msgspec.json.encode(page)) > PAGE_BYTES:
-        page = page[: len(page) * 9 // 10]
+    page = page[: fitting(page, PAGE_BYTES)]
     end = offset + len(page)
     return {name: page} | ({"next_offset": end} if end < len(whole) else {})
 

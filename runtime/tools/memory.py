@@ -1,6 +1,5 @@
 """A position's hands on memory: it reads every position's, and changes only its own."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
@@ -13,7 +12,7 @@ from runtime.felt.refusing import refusing
 from runtime.memory.files import clean
 from runtime.memory.pinned import is_pinned
 from runtime.memory.store import Commit, Memory
-from runtime.tools.tool import RESULT_BYTES, Arguments, Caller, RefusalError, Tool
+from runtime.tools.tool import PAGE_BYTES, Arguments, Caller, RefusalError, Tool, fitting
 
 DESCRIPTION = (
     "Your lasting memory: Markdown files, like people/ana.md. system/ is always in your prompt, "
@@ -21,7 +20,6 @@ DESCRIPTION = (
     "edit: path, old, new. move: path, to. search: query in plain words. "
     "list, history: optional path. offset continues a paged result."
 )
-PAGE_BYTES = RESULT_BYTES - 1024  # leaves room for the other fields
 HITS_A_PAGE = 8
 COMMITS_A_PAGE = 20
 PATHS_A_COMMIT = 4
@@ -236,9 +234,7 @@ def _page(name: str, whole: Sequence[Any], offset: int, most: int) -> dict[str, 
     if offset > len(whole):
         raise InvalidInputError(f"offset is past the end, which is {len(whole)}. Use a lower one.")
     rest = whole[offset : offset + most]
-    count = bisect_right(
-        range(1, len(rest) + 1), PAGE_BYTES, key=lambda n: len(msgspec.json.encode(rest[:n]))
-    )
+    count = fitting(rest, PAGE_BYTES)
     result: dict[str, Any] = {name: rest[:count]}
     if (end := offset + count) < len(whole):
         result |= {"next_offset": end, "more": f"Call again with offset {end} for the next page."}

@@ -1,6 +1,7 @@
 """A tool is an async function of one typed struct. Its schema comes from that struct."""
 
-from collections.abc import Awaitable, Callable
+from bisect import bisect_right
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -9,9 +10,20 @@ import msgspec
 from body.refusal import Refusal, RefusalError
 from runtime.providers.types import ToolSpec
 
-__all__ = ["RESULT_BYTES", "Arguments", "Caller", "Given", "Refusal", "RefusalError", "Tool"]
+__all__ = ["Refusal", "RefusalError"]  # passed on from the body, for every tool needs them
+    "PAGE_BYTES",
+    "RESULT_BYTES",
+    "Arguments",
+    "Caller",
+    "Given",
+    "Refusal",
+    "RefusalError",
+    "Tool",
+    "fitting",
+]
 
 RESULT_BYTES = 16 * 1024
+PAGE_BYTES = RESULT_BYTES - 1024  # leaves room for the other fields
 
 
 class Arguments(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -79,3 +91,9 @@ def _lean(schema: dict[str, Any], parts: dict[str, Any]) -> dict[str, Any]:
     if schema.get("additionalProperties") is False:
         del schema["additionalProperties"]
     return {k: v for k, v in schema.items() if k not in ("title", "default") and v != []}
+
+
+def fitting(whole: Sequence[object], size: int) -> int:
+    """How many of its first characters or items fit that many bytes once they are JSON."""
+    counts = range(1, len(whole) + 1)
+    return bisect_right(counts, size, key=lambda count: len(msgspec.json.encode(whole[:count])))

@@ -7,12 +7,11 @@ from collections.abc import AsyncIterator
 from itertools import repeat
 from operator import add, floordiv, mul
 
-from device.audio import SAMPLE_BYTES, Sound
+from device.audio import FLIP_SIGN, SAMPLE_BYTES, Sound
 from runtime.errors import InvalidInputError
 
 MAX_HEADER_BYTES = 1 << 20
 _INTEGER, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
-_FLIP_SIGN = bytes(byte ^ 0x80 for byte in range(256))
 
 
 def _refusal(cause: str) -> InvalidInputError:
@@ -49,7 +48,7 @@ class PcmReader:
             return data
         pcm = bytearray(len(data) // width * SAMPLE_BYTES)
         if width == 1:
-            pcm[1::2] = data.translate(_FLIP_SIGN)
+            pcm[1::2] = data.translate(FLIP_SIGN)
         else:
             pcm[0::2], pcm[1::2] = data[width - 2 :: width], data[width - 1 :: width]
         return bytes(pcm)

@@ -17,6 +17,7 @@ from runtime.errors import InroError, ServiceError
 from runtime.network.hotspot import password_is_out
 from runtime.providers.types import Health
 from runtime.server.later import Later
+from runtime.server.listeners import CABLE
 from runtime.setup.guide import Guide, Reason
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-CABLE_PAGE = "http://10.73.78.1/setup"
+CABLE_PAGE = f"http://{CABLE}/setup"
 SOUND_SECONDS = 15.0  # for a sound card to appear after a boot
 
 

@@ -1,13 +1,12 @@
 """Results from outside: marked with their origin, and kept so that a long one can be read on."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from secrets import token_hex
 from typing import Any
 
 import msgspec
 
-from runtime.tools.tool import RESULT_BYTES, Arguments, Caller, RefusalError, Tool
+from runtime.tools.tool import RESULT_BYTES, Arguments, Caller, RefusalError, Tool, fitting
 
 PAGE_BYTES = RESULT_BYTES - 512  # leaves room for the other fields
 KEPT_BYTES = 2 * 1024 * 1024  # the newest result is kept whatever its size
@@ -84,13 +83,7 @@ class Results:
 def _pages(text: str) -> list[bytes]:
     pages, start = [], 0
     while rest := text[start : start + PAGE_BYTES]:
-        count = _fitting(rest)
+        count = fitting(rest, PAGE_BYTES)
         pages.append(rest[:count].encode())
         start += count
     return pages
-
-
-def _fitting(text: str) -> int:
-    """How many of its characters fit a page once they are JSON."""
-    counts = range(1, len(text) + 1)
-    return bisect_right(counts, PAGE_BYTES, key=lambda n: len(msgspec.json.encode(text[:n])))

@@ -9,7 +9,7 @@ import httpx
 import msgspec
 
 from device.audio import SAMPLE_BYTES, Sound
-from runtime.errors import ServiceError
+from runtime.errors import ServiceError, Verb
 from runtime.providers import faults
 from runtime.providers.http import read_capped
 from runtime.voice.adapters.targets import Target
@@ -35,7 +35,7 @@ class Ogg(msgspec.Struct, frozen=True):
 
 
 class Adapter:
-    verb: faults.Verb
+    verb: Verb
 
     def __init__(self, target: Target, http: httpx.AsyncClient) -> None:
         self.target, self.http = target, http
