@@ -92,6 +92,3 @@ class System:
             except BlockingIOError:
                 raise BusyError("An update is under way. Wait for it to end.") from None
             yield
-
-
-flush = flush_file_system

@@ -15,11 +15,11 @@ from pathlib import Path
 
 import pytest
 
+from runtime import programs
 from runtime.backup import restoring, saving, sealing
 from runtime.config.places import Places
 from runtime.errors import InroError
 from runtime.state import State
-from runtime.update import system
 from tests.support.cuts import contents, cut_at
 from tests.support.daemon import Daemon, running, settings
 from tests.support.fake_provider import say
@@ -28,7 +28,7 @@ from tests.support.waiting import until
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(system, "flush", lambda folder: None)
+    monkeypatch.setattr(programs, "flush_file_system", lambda folder: None)
     monkeypatch.setattr(sealing, "MEBIBYTES", 1)
 
 
