@@ -11,16 +11,6 @@ from body.refusal import Refusal, RefusalError
 from runtime.providers.types import ToolSpec
 
 __all__ = ["Refusal", "RefusalError"]  # passed on from the body, for every tool needs them
-    "PAGE_BYTES",
-    "RESULT_BYTES",
-    "Arguments",
-    "Caller",
-    "Given",
-    "Refusal",
-    "RefusalError",
-    "Tool",
-    "fitting",
-]
 
 RESULT_BYTES = 16 * 1024
 PAGE_BYTES = RESULT_BYTES - 1024  # leaves room for the other fields
