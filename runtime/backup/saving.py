@@ -13,7 +13,7 @@ import msgspec
 from runtime.account import as_owner_of
 from runtime.backup import archive, sealing, staging
 from runtime.backup.remote import NOT_SET, Remote
-from runtime.cli.client import Client
+from runtime.client import Client
 from runtime.config.load import load_config
 from runtime.config.places import Places
 from runtime.durable import flush

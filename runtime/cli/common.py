@@ -52,7 +52,7 @@ def places() -> Places:
 
 def ask_daemon(method: str, path: str, **options: Any) -> Any:
     """Through the daemon alone: a member of the group inro may read its folder, but not write."""
-    from runtime.cli.client import Client
+    from runtime.client import Client
     from runtime.state import State
 
     return Client(State(places().state)).call(method, path, **options).json()

@@ -31,7 +31,7 @@ def run(board: str | None, open_browser: bool, verbose: bool) -> None:
 @places_options
 def screenshot(file: Path) -> None:
     """Save what the device's screen shows now."""
-    from runtime.cli.client import Client
+    from runtime.client import Client
 
     picture = Client(State(places().state)).call("GET", "/api/screen.png").content
     try:

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, closing, contextmanager, suppress
 import msgspec
 
 from device.buttons import Buttons
-from runtime.cli.client import Client
+from runtime.client import Client
 from runtime.config.plan import Plan
 from runtime.errors import InroError
 from runtime.events import Bus

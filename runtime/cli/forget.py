@@ -24,7 +24,7 @@ NOTHING_FOUND = (
 @places_options
 def forget(matter: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Remove every sentence that names a matter, from everywhere and for good."""
-    from runtime.cli.client import ask_stores
+    from runtime.cli.offline import ask_stores
 
     def ask(confirm: bool) -> Any:
         asked = {"matter": " ".join(matter), "confirm": confirm}

@@ -17,7 +17,7 @@ position_option = click.option(
 
 
 def _ask(method: str, route: str, position: str | None, json: Any = None, **params: Any) -> Any:
-    from runtime.cli.client import ask_stores
+    from runtime.cli.offline import ask_stores
 
     given = {name: value for name, value in (params | {"position": position}).items() if value}
     path = f"/api/memory/{route}"

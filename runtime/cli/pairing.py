@@ -13,7 +13,7 @@ from runtime.state import State
 from runtime.terminal import printable
 
 if TYPE_CHECKING:
-    from runtime.cli.client import Client
+    from runtime.client import Client
 
 PATH = "/api/pairing"
 LOOK_SECONDS = 0.25
@@ -103,7 +103,7 @@ def _compare(client: "Client", state: dict[str, Any]) -> None:
 
 
 def _client() -> "Client":
-    from runtime.cli.client import Client
+    from runtime.client import Client
 
     return Client(State(places().state))
 

@@ -27,7 +27,7 @@ STRATEGIES = ("cull", "microcompact", "sliding_window", "sliding_reflect", "summ
 @places_options
 def compact(strategy: str, conversation: str, as_json: bool) -> None:
     """Make room in a conversation. A snapshot and the history keep what goes."""
-    from runtime.cli.client import Client, conversation_path
+    from runtime.client import Client, conversation_path
 
     path, asked = conversation_path(conversation, "compact"), {"strategy": strategy}
     client = Client(State(places().state))
@@ -60,7 +60,8 @@ def _compacted(done: dict[str, Any]) -> str:
 @places_options
 def export(name: str, form: str, listing: bool, as_json: bool) -> None:
     """Write a whole conversation to standard output: main, unless ID names another."""
-    from runtime.cli.client import ask_stores, conversation_path, copy_from_stores
+    from runtime.cli.offline import ask_stores, copy_from_stores
+    from runtime.client import conversation_path
 
     state, out = State(places().state), sys.stdout.buffer
     if listing:

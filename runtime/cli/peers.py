@@ -122,7 +122,7 @@ def _ask(method: str, rest: str = "", **options: Any) -> Any:
     """Through the daemon if it runs. If not, the same routes are served here, under its lock."""
     import asyncio
 
-    from runtime.cli.client import Client
+    from runtime.client import Client
 
     if (state := State(places().state)).daemon_url():
         return Client(state).call(method, PATH + rest, **options).json()
@@ -131,10 +131,8 @@ def _ask(method: str, rest: str = "", **options: Any) -> Any:
 
 
 async def _served_here(state: State, method: str, path: str, options: Any) -> Any:
-    import httpx
-
     from runtime.agenda.inbox import Inbox
-    from runtime.cli.client import RemoteError
+    from runtime.cli.offline import serve_once
     from runtime.clock import Clock
     from runtime.config.plan import make_plan
     from runtime.database import Database
@@ -152,16 +150,9 @@ async def _served_here(state: State, method: str, path: str, options: Any) -> An
 
     try:
         await office.open()
-        transport = httpx.ASGITransport(api(routes(opened)))
-        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
-            found = (await http.request(method, path, **options)).json()
-    except UnicodeEncodeError:
-        raise InvalidInputError("That text is not UTF-8. Check the locale.") from None
+        return (await serve_once(api(routes(opened)), method, path, options)).json()
     finally:
         await database.close()
-    if "error" in found:
-        raise RemoteError(**found["error"])
-    return found
 
 
 def _place_of(name: str) -> str:

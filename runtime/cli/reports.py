@@ -21,8 +21,8 @@ def status(watch: bool, as_json: bool) -> None:
     """Show the felt state: mood, emotions, needs, and how full the context is."""
     import json
 
-    from runtime.cli.client import Client
-    from runtime.cli.status_text import status_text
+    from runtime.client import Client
+    from runtime.felt.status_text import status_text
 
     client = Client(State(places().state))
     if not watch:
@@ -49,7 +49,7 @@ def status(watch: bool, as_json: bool) -> None:
 @places_options
 def body(as_json: bool) -> None:
     """Show the battery, network, USB and other readings, and which parts are missing."""
-    from runtime.cli.body_text import body_text
+    from runtime.handheld.body_text import body_text
 
     show(ask_daemon("GET", "/api/body"), as_json, body_text)
 
@@ -60,7 +60,7 @@ def body(as_json: bool) -> None:
 def models(as_json: bool) -> None:
     """List each provider's chat models."""
     from runtime.cli.catalogues import catalogues
-    from runtime.cli.client import Client
+    from runtime.client import Client
     from runtime.config.load import load_config
 
     state = State(places().state)
@@ -98,7 +98,7 @@ def _models_text(found: dict[str, Any]) -> str:
 @places_options
 def usage(days: int, as_json: bool) -> None:
     """Show tokens, speech and cost by day, position and model."""
-    from runtime.cli.client import ask_stores
+    from runtime.cli.offline import ask_stores
 
     found = ask_stores(State(places().state), "GET", "/api/usage", params={"days": days})
     show(found, as_json, _usage_text)

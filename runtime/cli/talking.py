@@ -15,7 +15,7 @@ from runtime.state import State
 from runtime.terminal import printable
 
 if TYPE_CHECKING:
-    from runtime.cli.client import Client
+    from runtime.client import Client
 
 conversation_option = click.option(
     "--conversation", default="main", metavar="ID", show_default=True, help="Which conversation."
@@ -30,7 +30,7 @@ conversation_option = click.option(
 @places_options
 def say(text: str, conversation: str, image: BinaryIO | None, aloud: bool) -> None:
     """Say one thing and print the reply. A TEXT of - is read from standard input."""
-    from runtime.cli.client import Client
+    from runtime.client import Client
 
     if text == "-":
         text = sys.stdin.read(TEXT_BYTES + 1)
@@ -61,7 +61,7 @@ def _is_capable_terminal() -> bool:
 
 
 def _chat_by_lines(conversation: str) -> None:
-    from runtime.cli.client import Client, conversation_path
+    from runtime.client import Client, conversation_path
 
     client, interactive = Client(State(places().state)), sys.stdin.isatty()
     if interactive:
@@ -92,7 +92,8 @@ def _chat_by_lines(conversation: str) -> None:
 @places_options
 def new(conversation: str, as_json: bool) -> None:
     """Start afresh. Memory stays, and the old history is kept under another id."""
-    from runtime.cli.client import ask_stores, conversation_path
+    from runtime.cli.offline import ask_stores
+    from runtime.client import conversation_path
 
     path = conversation_path(conversation, "new")
     show(ask_stores(State(places().state), "POST", path), as_json, _fresh_start)
@@ -110,7 +111,7 @@ def _fresh_start(result: dict[str, Any]) -> str:
 
 
 def _turn(client: "Client", conversation: str, message: dict[str, Any], show_tools: bool) -> None:
-    from runtime.cli.client import conversation_path
+    from runtime.client import conversation_path
 
     end, line_open = None, False
     try:

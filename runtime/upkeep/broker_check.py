@@ -2,7 +2,7 @@
 
 import asyncio
 
-from runtime.cli.client import Client
+from runtime.client import Client
 from runtime.config.plan import Plan
 from runtime.errors import InroError
 from runtime.state import State

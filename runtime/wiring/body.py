@@ -82,8 +82,8 @@ class Body:
 def _open_console(app: "App", port: Path, consent: Consent, report: Report) -> "SerialConsole":
     from device.serial_port import SerialPort
     from runtime.channels.serial_console import SerialConsole
-    from runtime.cli.body_text import body_text
-    from runtime.cli.status_text import status_text
+    from runtime.felt.status_text import status_text
+    from runtime.handheld.body_text import body_text
 
     async def status() -> str:
         return status_text(msgspec.to_builtins(await app.inner.current()))

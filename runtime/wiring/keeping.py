@@ -29,7 +29,8 @@ class Keeping:
         if (left := app.state.root / STAGE).exists():  # by a backup that was cut off
             await asyncio.to_thread(shutil.rmtree, left, ignore_errors=True)
         if address := app.config.memory.remote:
-            from runtime.backup import pushing, remote
+            from runtime.backup import remote
+            from runtime.wiring import pushing
 
             keeping.remote = remote.Remote(app.state.root, address)
             app.keep("memory's remote", partial(pushing.keep_pushed, app, keeping.remote))
@@ -47,7 +48,8 @@ class Keeping:
     def _follow_update(self, app: "App") -> None:
         if not (file := _journal_beside(app.state.root)):
             return
-        from runtime.update import journal, trial
+        from runtime.update import journal
+        from runtime.wiring import trial
 
         if entry := journal.read(file):
             if entry.on_trial:

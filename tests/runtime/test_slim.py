@@ -28,7 +28,7 @@ PARTS = (
     *("providers.anthropic", "providers.openai_responses", "network.wifi", "setup.settings"),
     *("server.backup", "server.doctor", "server.openai", "server.pairing", "server.peer"),
     *("server.metrics_routes", "server.settings", "server.telegram", "server.wifi"),
-    *("wiring.far", "wiring.guests", "wiring.mail"),
+    *("wiring.far", "wiring.guests", "wiring.mail", "wiring.pushing", "wiring.trial"),
 )
 
 

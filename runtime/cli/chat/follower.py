@@ -8,7 +8,7 @@ from contextlib import suppress
 from runtime.cli.chat.dock import Dock
 from runtime.cli.chat.link import Json, Link
 from runtime.cli.chat.transcript import Transcript, has_picture, text_of
-from runtime.cli.client import conversation_path
+from runtime.client import conversation_path
 from runtime.errors import InroError
 
 SHOWN_ON_ENTRY, READ_ON_ENTRY = 6, 200

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from runtime.cli.client import Client
+from runtime.client import Client
 from runtime.errors import InroError
 from runtime.state import State
 

@@ -14,7 +14,7 @@ from runtime.cli.chat.dock import Dock
 from runtime.cli.chat.follower import Follower
 from runtime.cli.chat.link import Link
 from runtime.cli.chat.slash import Commands, Completions, hint_for, is_command
-from runtime.cli.client import conversation_path
+from runtime.client import conversation_path
 from runtime.errors import InroError
 from runtime.state import State
 

@@ -10,14 +10,14 @@ from rich.table import Table
 from rich.text import Text
 
 from device.ownerfile import suggest
-from runtime.cli.body_text import body_text
 from runtime.cli.chat.follower import Follower
 from runtime.cli.chat.link import Link
 from runtime.cli.past import STRATEGIES
-from runtime.cli.status_text import status_text
 from runtime.cli.talking import encoded_image
 from runtime.conversation.store import checked_name
 from runtime.errors import InvalidInputError
+from runtime.felt.status_text import status_text
+from runtime.handheld.body_text import body_text
 from runtime.terminal import printable
 
 COMMANDS = {

@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from runtime.backup import pushing
 from runtime.backup.remote import Remote
 from runtime.memory.matter import Matter
+from runtime.wiring import pushing
 from tests.support.daemon import running, settings
 from tests.support.fake_speech import serving
 from tests.support.waiting import until

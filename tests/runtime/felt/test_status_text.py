@@ -1,6 +1,6 @@
 import msgspec
 
-from runtime.cli.status_text import status_text
+from runtime.felt.status_text import status_text
 from tests.support.inner_life import life  # noqa: F401
 
 # ruff: noqa: F811

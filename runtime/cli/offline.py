@@ -1,0 +1,74 @@
+"""Ask the daemon, or while none runs, serve its routes here under its lock."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from runtime.account import as_owner_of
+from runtime.client import Client, checked, explaining
+from runtime.state import State
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+
+def ask_stores(state: State, method: str, path: str, **options: Any) -> Any:
+    if state.daemon_url():
+        return Client(state).call(method, path, **options).json()
+    with as_owner_of(state.root), state.held():
+        return asyncio.run(_in_process(state, method, path, options)).json()
+
+
+def copy_from_stores(state: State, path: str, write: Callable[[bytes], object]) -> None:
+    """Like `ask_stores`, for an answer that is too long to hold."""
+    if state.daemon_url():
+        Client(state).copy(path, write)
+        return
+    with as_owner_of(state.root), state.held():
+        asyncio.run(_in_process(state, "GET", path, {}, write))
+
+
+async def _in_process(
+    state: State,
+    method: str,
+    path: str,
+    options: Any,
+    write: Callable[[bytes], object] | None = None,
+) -> httpx.Response:
+    from runtime.cli.common import places
+    from runtime.clock import Clock
+    from runtime.config.load import load_config
+    from runtime.events import Bus
+    from runtime.server import store_routes
+    from runtime.server.api import api
+    from runtime.stores import Stores
+
+    async with Stores(state, Clock(load_config(places()).agent.timezone), Bus()) as stores:
+        app = api(store_routes.routes(stores))
+        return await serve_once(_diverted(app, write) if write else app, method, path, options)
+
+
+async def serve_once(app: "ASGIApp", method: str, path: str, options: Any) -> httpx.Response:
+    transport = httpx.ASGITransport(app)
+    async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
+        with explaining():
+            return checked(await http.request(method, path, **options))
+
+
+def _diverted(app: "ASGIApp", write: Callable[[bytes], object]) -> "ASGIApp":
+    """A good answer's body goes straight to `write`: httpx would gather all of it first."""
+
+    async def serve(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        status = 0
+
+        async def divert(message: "Message") -> None:
+            nonlocal status
+            if (status := message.get("status", status)) == 200:
+                write(message.pop("body", b""))
+            await send(message)
+
+        await app(scope, receive, divert)
+
+    return serve
