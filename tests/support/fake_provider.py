@@ -117,7 +117,9 @@ class _Handler(BaseHTTPRequestHandler):
         self._plain(page() if callable(page) else page)
 
     def do_POST(self):
-        content = self.rfile.read(int(self.headers["Content-Length"]))
+        content = self.rfile.read(length := int(self.headers["Content-Length"]))
+        if len(content) < length:  # its client was killed
+            return None
         if self.path not in _PROTOCOLS:
             return self._plain(fail(404))
         body = json.loads(content)
