@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Protocol
 
 from runtime import events
+from runtime.clock import nap
 from runtime.conversation.blocks import Message, Note
 from runtime.conversation.conversations import Conversations
 from runtime.conversation.mind import Incoming
@@ -126,10 +126,7 @@ class Kept:
                 self._changed.clear()
                 await self._changed.wait()
                 continue
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._pause):
-                    await self._returned.wait()
-            self._returned.clear()
+            await nap(self._returned, self._pause)
             self._pause = min(max(2 * (self._pause or 0), FIRST_PAUSE), LONGEST_PAUSE)
             if self._recordings and not self._offline:
                 await self._recordings.recognise()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from body.felt.atmosphere import FOR_POSTURE
@@ -16,7 +16,7 @@ from body.felt.posture import ALERT_SECONDS, posture
 from body.felt.receptors import Carried
 from body.felt.senses import BodyFeeling
 from runtime import events
-from runtime.clock import Clock
+from runtime.clock import Clock, nap
 from runtime.conversation.mind import Remark
 from runtime.conversation.store import MAIN
 from runtime.database import Database
@@ -92,11 +92,8 @@ class InnerState:
 
     async def run(self) -> None:
         while True:
-            self._wake.clear()
             await self.tend()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._until_due()):
-                    await self._wake.wait()
+            await nap(self._wake, self._until_due())
 
     async def tend(self) -> None:
         """Do what is due: the recount after a turn, the hourly rows, and saving."""

@@ -5,13 +5,13 @@ import math
 import textwrap
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from body.language import _
 from display.scene import Notice
+from runtime.clock import nap
 from runtime.handheld.menu import Entry
 
 if TYPE_CHECKING:
@@ -104,13 +104,10 @@ class Guide:
 
     async def run(self) -> None:
         while True:
-            self._changed.clear()
             await self._settle()
             now = time.monotonic()
             due = [at - now for at in (self._until, self._settled_at) if now < at < math.inf]
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(due, default=None)):
-                    await self._changed.wait()
+            await nap(self._changed, min(due, default=None))
 
     async def close(self) -> None:
         self.end()

@@ -9,6 +9,7 @@ from pathlib import Path
 from body.language import _, mark, speaking
 from display.scene import Notice
 from runtime import events, room
+from runtime.clock import nap
 from runtime.config.places import Places
 from runtime.config.plan import make_plan
 from runtime.errors import ConfigError, StorageError
@@ -62,12 +63,9 @@ class CardWatch:
 
     async def run(self) -> None:
         while True:
-            self._due.clear()
             self._show(await asyncio.to_thread(self._look))
             calm = self.condition in ("fine", "low")
-            with suppress(TimeoutError):
-                async with asyncio.timeout(LOOK_SECONDS if calm else LOOK_SECONDS_IN_TROUBLE):
-                    await self._due.wait()
+            await nap(self._due, LOOK_SECONDS if calm else LOOK_SECONDS_IN_TROUBLE)
 
     def _look(self) -> Condition:
         found = room.condition(self._folder, 1 if self.condition == "fine" else RECOVERY_MARGIN)

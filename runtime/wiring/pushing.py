@@ -1,12 +1,12 @@
 """When the daemon pushes memory to its remote."""
 
 import asyncio
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from body.language import _
 from runtime import events
 from runtime.backup.remote import Remote
+from runtime.clock import nap
 from runtime.past.events import Forgot
 
 if TYPE_CHECKING:
@@ -39,5 +39,4 @@ async def keep_pushed(app: "App", remote: Remote) -> None:
                 if (await remote.push()).trouble and not known:
                     text = _("I can't push my memory. Run inro backup --remote.")
                     app.bus.publish(events.Noticed("Memory", text, fault=True))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(due.wait(), AT_THE_LATEST)
+            await nap(due, AT_THE_LATEST)

@@ -9,6 +9,7 @@ from runtime.cli.chat.dock import Dock
 from runtime.cli.chat.link import Json, Link
 from runtime.cli.chat.transcript import Transcript, has_picture, text_of
 from runtime.client import conversation_path
+from runtime.clock import nap
 from runtime.errors import InroError
 
 SHOWN_ON_ENTRY, READ_ON_ENTRY = 6, 200
@@ -56,10 +57,7 @@ class Follower:
     async def feel(self) -> None:
         while True:
             idle = self._dock.felt.get("posture", "idle") == "idle"
-            with suppress(TimeoutError):
-                async with asyncio.timeout(MOOD_SECONDS if idle else POSTURE_SECONDS):
-                    await self._stirred.wait()
-            self._stirred.clear()
+            await nap(self._stirred, MOOD_SECONDS if idle else POSTURE_SECONDS)
             if self.connected:
                 with suppress(InroError):
                     await self._read_felt()
