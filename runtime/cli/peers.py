@@ -122,11 +122,12 @@ def _ask(method: str, rest: str = "", **options: Any) -> Any:
     """Through the daemon if it runs. If not, the same routes are served here, under its lock."""
     import asyncio
 
+    from runtime.account import as_owner_of
     from runtime.client import Client
 
     if (state := State(places().state)).daemon_url():
         return Client(state).call(method, PATH + rest, **options).json()
-    with state.held():
+    with as_owner_of(state.root), state.held():
         return asyncio.run(_served_here(state, method, PATH + rest, options))
 
 
