@@ -63,30 +63,18 @@ def test_power_cuts_during_writes_lose_nothing_acknowledged(on_a_real_board):
     assert guest.say("Remember afterwards") == "Noted."
 
 
-def swap_start_of_data_partition(guest, data):
-    with guest.card.open("r+b") as card:
-        card.seek(DATA_OFFSET)
-        old = card.read(len(data))
-        card.seek(DATA_OFFSET)
-        card.write(data)
-    return old
-
-
-def test_a_ruined_data_partition_still_boots_to_ssh_and_the_daemons_fault(on_a_real_board):
-    guest = on_a_real_board
+def test_a_ruined_data_partition_still_boots_to_ssh_and_the_daemons_fault(guest):
+    """It leaves the card ruined, so it is the last test."""
     guest.sh("sudo systemctl restart inro-spare && sync")
     guest.cut()
-    # Far enough to take the first spare superblock, from which e2fsck would mend it.
-    sound = swap_start_of_data_partition(guest, bytes(160 * 2**20))
-    try:
-        guest.power_on()
-        guest.log_in()
-        assert guest.sh("findmnt -no FSTYPE /data") == "tmpfs"
-        assert guest.journal("-b -u inro-data -p err --grep 'cannot be mounted'")
-        said = "journalctl -b -u inro -p err -o cat"
-        eventually(lambda: "Read-only file system" in guest.sh(said), "the daemon's fault", 300)
-        assert guest.sh("ls -A /var/lib/inro") == ""
-    finally:
-        guest.cut()
-        swap_start_of_data_partition(guest, sound)
-        guest.boot()
+    with guest.card.open("r+b") as card:
+        card.seek(DATA_OFFSET)
+        # e2fsck finds a later spare superblock, and mends this into an empty file system.
+        card.write(bytes(160 * 2**20))
+    guest.power_on()
+    guest.log_in()
+    assert guest.sh("findmnt -no FSTYPE /data") == "tmpfs"
+    assert guest.journal("-b -u inro-data -p err --grep 'cannot be mounted'")
+    said = "journalctl -b -u inro -p err -o cat"
+    eventually(lambda: "Read-only file system" in guest.sh(said), "the daemon's fault", 300)
+    assert guest.sh("ls -A /var/lib/inro") == ""
