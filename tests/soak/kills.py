@@ -33,7 +33,10 @@ class Forked(Agent):
         self._output.write_text("")
         self.process = Fork(self.environment, self._output, self.trap)
         eventually(lambda: "/#" in self.output or self.process.poll() is not None, "a start")
-        self.http = httpx.Client(trust_env=False, **_client_options(self.state))
+        options = _client_options(self.state)
+        if options["base_url"] is None:  # the trap was sprung by work left from the last life
+            raise httpx.ConnectError(self.output)
+        self.http = httpx.Client(trust_env=False, **options)
         return self
 
     __enter__ = start
@@ -54,8 +57,8 @@ class Lane:
         last_words.unlink(missing_ok=True)
         ana.model.plans.clear()
         errands = [random.choice(list(WORK)), *[kind] * 1000]
-        ana.start()
         with suppress(httpx.TransportError):
+            ana.start()
             self.exchange_mail()
             for errand in errands:
                 self.do(errand)

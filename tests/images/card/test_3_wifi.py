@@ -20,6 +20,17 @@ print(json.dumps([answer.status, answer.getheader("Location"), answer.read().dec
 """
 
 
+# The hotspot opens only where its password can be shown, and this machine has no SPI bus.
+WITH_A_SCREEN = """
+[Service]
+ExecStart=
+ExecStart=/usr/lib/inro/venv/bin/python -I -c "\\
+from device.sim.board import SimHardware; from runtime.handheld import parts; \\
+parts.LinuxHardware = SimHardware; from runtime.cli.main import main; main()" run
+"""
+DROP_IN = "/run/systemd/system/inro.service.d"
+
+
 def wifi_profiles(guest):
     rows = (row.split(":") for row in guest.sh("nmcli -g TYPE,UUID connection").splitlines())
     fields = "802-11-wireless.ssid,802-11-wireless-security.psk"
@@ -53,8 +64,11 @@ def phone(guest):
 @pytest.fixture
 def with_no_model(guest):
     guest.sh("cp /etc/inro/config.toml /tmp/config.toml")
+    guest.sh(f"sudo mkdir {DROP_IN} && sudo tee {DROP_IN}/screen.conf", WITH_A_SCREEN.encode())
+    guest.sh("sudo systemctl daemon-reload")
     guest.reconfigure(r's/^profile = "sim"/profile = "reference"/; /^\[p/,/^\s*$/d')
     yield guest
+    guest.sh(f"sudo rm -r {DROP_IN} && sudo systemctl daemon-reload")
     guest.sh("sudo tee /etc/inro/config.toml </tmp/config.toml && sudo systemctl restart inro")
 
 
