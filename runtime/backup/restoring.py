@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shlex
 import shutil
 import sqlite3
 import time
@@ -16,7 +17,7 @@ from runtime.backup.archive import Archive
 from runtime.backup.sealing import DamagedError
 from runtime.backup.staging import OF_THE_BOARD
 from runtime.config import edit
-from runtime.config.places import Places
+from runtime.config.places import Places, find_places
 from runtime.config.plan import make_plan
 from runtime.durable import flush, write_durably
 from runtime.errors import BusyError, ConfigError, InroError
@@ -66,18 +67,28 @@ def _check_rights(places: Places) -> None:
 def _check_way(places: Places, file: Path, force: bool) -> None:
     state = places.state
     if (state / UNPACKED / "ready").exists():
-        raise InroError("An earlier restore was cut off. First run: inro restore --finish")
+        command = _command(places, "--finish")
+        raise InroError(f"An earlier restore was cut off. First run: {command}")
     if not places.unit and State(state).daemon_url():
         raise BusyError(RUNNING.format(state))
     if not force:
         State(state).check_format()
     if not force and (_own_entries(state) or places.config.exists()):
-        command = "sudo " * bool(places.unit) + "inro restore --force"
-        command += f" --agent {places.agent}" * bool(places.agent)
         raise InroError(
-            f"{_describe(places)} To replace it, run: {command} {file}\n"
+            f"{_describe(places)} To replace it, run: {_command(places, '--force', file)}\n"
             f"What is there is then set aside in {state / SET_ASIDE}, not deleted."
         )
+
+
+def _command(places: Places, *arguments: str | Path) -> str:
+    """For the owner to paste, so it must lead to this agent and no other."""
+    words: list[str | Path] = ["inro", "restore", *arguments]
+    usual = find_places()
+    if places.agent:
+        words += ["--agent", places.agent]
+    elif (places.config, places.state) != (usual.config, usual.state):
+        words += ["--config", places.config, "--state", places.state]
+    return "sudo " * bool(places.unit) + shlex.join(map(str, words))
 
 
 def _describe(places: Places) -> str:

@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import os
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -96,6 +97,16 @@ def test_keys_and_files_come_along_and_the_boards_settings_stay(tmp_path):
     assert not found["voice"] and Path(found["screen"]["portraits"], "calm.png").exists()
     (aside,) = (target.state / "set-aside").iterdir()
     assert contents(aside) | {"state/lock": b""} == before
+
+
+def test_the_command_to_paste_leads_to_the_same_agent_and_file(tmp_path):
+    target = agent(tmp_path / "an agent", "Kit")
+    saving.save(target, file := tmp_path / "my backup", None)
+    with pytest.raises(InroError) as refusal:
+        restore(target, file, force=False)
+    command = str(refusal.value).partition("run: ")[2].splitlines()[0]
+    where = ["--config", str(target.config), "--state", str(target.state)]
+    assert shlex.split(command) == ["inro", "restore", "--force", str(file), *where]
 
 
 def crafted(*entries, **about):
