@@ -3,13 +3,14 @@
 import base64
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from runtime.cli.common import json_option, places, places_options, show
-from runtime.errors import InroError, TooLargeError
+from runtime.errors import InroError, InvalidInputError, TooLargeError
 from runtime.limits import IMAGE_BYTES, TEXT_BYTES
 from runtime.state import State
 from runtime.terminal import printable
@@ -33,7 +34,8 @@ def say(text: str, conversation: str, image: BinaryIO | None, aloud: bool) -> No
     from runtime.client import Client
 
     if text == "-":
-        text = sys.stdin.read(TEXT_BYTES + 1)
+        with _decoding():
+            text = sys.stdin.read(TEXT_BYTES + 1)
     message: dict[str, Any] = {"text": text, "aloud": aloud}
     if image:
         message["images"] = [encoded_image(image)]
@@ -70,7 +72,8 @@ def _chat_by_lines(conversation: str) -> None:
         click.secho("Ctrl-C cancels a reply, /new starts afresh, Ctrl-D leaves.", dim=True)
     while True:
         try:
-            line = input("\n> " if interactive else "").strip()
+            with _decoding():
+                line = input("\n> " if interactive else "").strip()
         except (EOFError, KeyboardInterrupt):
             click.echo(nl=interactive)
             return
@@ -103,6 +106,15 @@ def encoded_image(file: BinaryIO) -> str:
     if len(picture := file.read(IMAGE_BYTES + 1)) > IMAGE_BYTES:
         raise TooLargeError(f"{file.name} is larger than 10 MB. Send a smaller image.")
     return base64.b64encode(picture).decode()
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        expected = error.encoding.upper()
+        raise InvalidInputError(f"The input is not {expected}. Convert it to that.") from None
 
 
 def _fresh_start(result: dict[str, Any]) -> str:
