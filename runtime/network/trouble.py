@@ -5,9 +5,7 @@ from device.wifi import Failure, Status, readable
 
 SETTLE_SECONDS = 5.0  # after one saved network fails, NetworkManager may yet join another
 PATIENCE_SECONDS = 45.0  # for a first network to be found
-LINGER_SECONDS = (
-    120.0  # back on the old network, the owner still has to read why the new one failed
-)
+LINGER_SECONDS = 120.0  # back on the old network, for the owner to read why the new one failed
 
 
 def explain(failure: Failure, ssid: bytes, five_ghz: bool) -> str:
