@@ -60,7 +60,7 @@ def prompt_pages(prompt: Prompt, layout: Layout) -> list[list[Line]]:
 
 
 class Card(NamedTuple):
-    """The whole screen, given to a title, a body and a hint. Nothing on it is ever cut short."""
+    """The whole screen, given to a title, a body and a hint. A question's text is never cut."""
 
     image: Image.Image
     layout: Layout

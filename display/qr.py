@@ -5,6 +5,7 @@ from functools import lru_cache
 import segno
 from PIL import Image
 
+from display.art.inks import WHITE
 from display.clock import Clock
 from display.layout import Box, Layout
 from display.scene import Notice
@@ -16,7 +17,6 @@ QUIET = 4  # modules of white all round, as the standard asks
 THIN_QUIET = 1.5
 ROOMY = 4  # pixels a module from which the code can share the screen
 TURN_SECONDS = 6.0
-WHITE = (255, 255, 255)
 
 
 def draw_code(notice: Notice, layout: Layout, clock: Clock, since: float) -> Image.Image:

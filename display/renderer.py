@@ -7,6 +7,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from PIL import Image
 
 from body.felt.atmosphere import BLEND_FRAMES, PRESETS, Atmosphere, blend, tint
+from body.felt.curves import clamp
 from display import room
 from display.art.acting import Cue, act
 from display.art.figure import Pose, draw_figure
@@ -66,7 +67,7 @@ class _Change(Generic[T]):
 
 def _stepped(value: float, lowest: float = 0.0, steps: int = 10) -> float:
     """In range, and coarse enough that sprites are used again."""
-    return 0.0 if math.isnan(value) else round(min(max(value, lowest), 1.0) * steps) / steps
+    return 0.0 if math.isnan(value) else round(clamp(value, lowest) * steps) / steps
 
 
 def _words(scene: Scene) -> Words:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PIL import Image
 
+from body.felt.curves import clamp
 from display.cards import prompt_pages
 from display.clock import FRAME
 from display.renderer import Renderer
@@ -112,7 +113,7 @@ class Screen:
         self._changed.set()
 
     def set_brightness(self, brightness: float) -> None:
-        self._brightness = min(max(brightness, 0.0), 1.0)
+        self._brightness = clamp(brightness)
         self._changed.set()
 
     def pages(self, prompt: Prompt) -> int:

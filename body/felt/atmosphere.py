@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from body.felt.curves import clamp
 from body.felt.posture import Posture
 
 Colour = tuple[int, int, int]
@@ -63,7 +64,7 @@ def mix(start: Colour, end: Colour, share: float) -> Colour:
 
 def blend(start: Atmosphere, end: Atmosphere, share: float) -> Atmosphere:
     """`share` (0..1) of the way from one to the other. The texture changes halfway."""
-    share = min(max(share, 0.0), 1.0)
+    share = clamp(share)
     return Atmosphere(
         mix(start.primary, end.primary, share),
         mix(start.secondary, end.secondary, share),

@@ -15,10 +15,9 @@ def _gear(radius: float) -> list[Path]:
 
 
 def _cloud(radius: float) -> list[Path]:
-    lobes = arc(radius * 0.72, radius * 0.42)[1::3]
-    return [path for x, y in lobes for path in moved(oval(radius * 0.46), x, y)] + oval(
-        radius * 0.6
-    )
+    centres = arc(radius * 0.72, radius * 0.42)[1::3]
+    lobes = [path for x, y in centres for path in moved(oval(radius * 0.46), x, y)]
+    return lobes + oval(radius * 0.6)
 
 
 def _zed(size: float) -> list[Path]:
