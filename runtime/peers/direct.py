@@ -49,13 +49,18 @@ class Direct:
             await self.before(request)
         if (scheme := request.url.scheme) not in self._transports:
             self._transports[scheme] = await asyncio.to_thread(_transport, scheme)
-        reply = b""
         async with aclosing(await self._transports[scheme].handle_async_request(request)) as answer:
-            if answer.status_code == 200:
-                async for chunk in answer.aiter_raw():
-                    if len(reply := reply + chunk) > RECEIPT_BYTES:
-                        return b""
-        return reply
+            return await small_reply(answer, RECEIPT_BYTES)
+
+
+async def small_reply(response: httpx.Response, limit: int) -> bytes:
+    """The body as it was sent, never unpacked. Empty for a refusal, and for one over the limit."""
+    reply = b""
+    if response.status_code == 200:
+        async for chunk in response.aiter_raw():
+            if len(reply := reply + chunk) > limit:
+                return b""
+    return reply
 
 
 def _transport(scheme: str) -> httpx.AsyncHTTPTransport:

@@ -8,24 +8,26 @@ import httpx
 import msgspec
 
 from runtime.errors import InvalidInputError
-from runtime.peers.cards import is_address
+from runtime.peers.cards import PATH, is_address
+from runtime.peers.direct import small_reply
 from runtime.peers.pairing_exchange import MESSAGE_BYTES
 
 T = TypeVar("T")
 
 USUAL_PORT = 8485
 POST_SECONDS = 5.0
+_HEADERS = {"content-type": "application/json", "accept-encoding": "identity"}
 
 
 def peer_route(address: str) -> str:
     """From a host, a host and port, or a URL, as an owner would type it."""
     scheme, found, rest = address.strip().rpartition("://")
-    url = f"{scheme.lower() or 'http'}://{rest}".rstrip("/").removesuffix("/peer")
+    url = f"{scheme.lower() or 'http'}://{rest.rstrip('/').removesuffix(PATH)}"
     try:
         parsed = httpx.URL(url)
         if is_address(url) and 0 <= (parsed.port or 0) < 2**16:
             has_port = found or rest.rpartition("]")[2].count(":")
-            return f"{url if has_port else parsed.copy_with(port=USUAL_PORT)}/peer"
+            return f"{url if has_port else parsed.copy_with(port=USUAL_PORT)}{PATH}"
     except httpx.InvalidURL:
         pass
     raise InvalidInputError(
@@ -35,13 +37,13 @@ def peer_route(address: str) -> str:
 
 def as_typed(route: str) -> str:
     """The shortest address that leads to it."""
-    short = route.removeprefix("http://").removesuffix("/peer")
+    short = route.removeprefix("http://").removesuffix(PATH)
     return short if re.fullmatch(r"[^/]+:\d+", short) else route
 
 
 async def post(route: str, step: str, message: object, shape: type[T]) -> T | None:
     """None for a refusal, for silence and for nonsense."""
-    url, body, reply = f"{route}/pair/{step}", msgspec.json.encode(message), b""
+    url, body = f"{route}/pair/{step}", msgspec.json.encode(message)
     try:
         async with (
             asyncio.timeout(POST_SECONDS),
@@ -49,12 +51,6 @@ async def post(route: str, step: str, message: object, shape: type[T]) -> T | No
             httpx.AsyncClient(trust_env=False, verify=False) as http,
             http.stream("POST", url, content=body, headers=_HEADERS) as response,
         ):
-            async for chunk in response.aiter_raw():
-                if len(reply := reply + chunk) > MESSAGE_BYTES:
-                    return None
-        return msgspec.json.decode(reply, type=shape) if response.status_code == 200 else None
-    except (httpx.HTTPError, OSError, ValueError, RecursionError):
+            return msgspec.json.decode(await small_reply(response, MESSAGE_BYTES), type=shape)
+    except (httpx.HTTPError, OSError, msgspec.DecodeError, ValueError, RecursionError):
         return None
-
-
-_HEADERS = {"content-type": "application/json", "accept-encoding": "identity"}

@@ -212,6 +212,7 @@ def test_the_example_in_the_docs():
     [
         (" Juno.local ", "http://juno.local:8485/peer"),
         ("10.0.0.2:80", "http://10.0.0.2:80/peer"),
+        ("peer", "http://peer:8485/peer"),
         ("[::1]", "http://[::1]:8485/peer"),
         ("HTTP://juno:9/peer/", "http://juno:9/peer"),
         ("https://juno.example", "https://juno.example/peer"),
