@@ -79,7 +79,8 @@ class Door:
     def _urls(self, host: str, port: int) -> list[str]:
         hosts: list[str | None] = [f"[{host}]" if ":" in host else host]
         if host in (ANY, "::"):
-            found = (address_of(name) for _, name in socket.if_nameindex())
+            interfaces = socket.if_nameindex() if host == ANY else []  # "::" takes no IPv4
+            found = (address_of(name) for _, name in interfaces)
             present = [each for each in found if each not in (None, LOOPBACK, CABLE, HOTSPOT)]
             loopback = [] if self._is_board else [LOOPBACK if host == ANY else "[::1]"]
             hosts = [*loopback, f"{socket.gethostname()}.local", *present]

@@ -160,6 +160,14 @@ def test_the_address_on_a_card(tmp_path, profile, section, first):
     assert Door(make_plan(places)).addresses()[0] == first
 
 
+def test_a_card_gives_no_ipv4_address_for_a_listener_on_ipv6(tmp_path, monkeypatch):
+    monkeypatch.setattr("runtime.peers.door.address_of", lambda name: "192.0.2.7")
+    places = Places(tmp_path / "config.toml", tmp_path / "state", True)
+    for host, given in (("0.0.0.0", True), ("[::]", False)):
+        places.config.write_text(f'[board]\nprofile = "sim"\n[peers]\nlisten = "{host}:8485"')
+        assert ("http://192.0.2.7:8485/peer" in Door(make_plan(places)).addresses()) == given
+
+
 def test_the_commands_while_the_daemon_is_down(tmp_path):
     def run(who, *words, status=0, **options):
         config = tmp_path / f"{who}.toml"
