@@ -46,7 +46,7 @@ from runtime.wiring.setup import Setup
 from runtime.wiring.telegram import Telegram
 from runtime.wiring.upkeep import Upkeep
 from runtime.wiring.voice import Voice
-from runtime.wiring.world import World
+from runtime.wiring.world import PinnedWithSkills, World
 
 log = logging.getLogger(__name__)
 
@@ -156,7 +156,7 @@ class App:
             self.services.registry,
             toolbox,
             PrefixKeeper(introduction(agent.name, agent.language), toolbox, NOTES),
-            partial(stores.memory.pinned, self.config.memory.pinned_bytes),
+            PinnedWithSkills(stores.memory, self.config.memory.pinned_bytes),
             *(stores.conversations, stores.usage, self.clock),
             remarkers=[lambda name, incoming, pressure: self.inner.sense(name, pressure)],
             on_pressure=self.inner.set_context,

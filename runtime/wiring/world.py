@@ -6,6 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from runtime.memory.store import Memory
 from runtime.past.events import Forgot
 from runtime.server.bodies import json_response
 
@@ -16,27 +17,33 @@ if TYPE_CHECKING:
     from runtime.world.skills import Skills
 
 
-class World:
-    def __init__(self, app: "App") -> None:
-        self.servers: list[Server] = []
-        self._root, self._files = app.stores.memory.root, app.mind.pinned
+class PinnedWithSkills:
+    """The pinned files, and the list of skills from when there is a folder of them."""
+
+    def __init__(self, memory: Memory, budget_bytes: int) -> None:
+        self._memory, self._budget_bytes = memory, budget_bytes
         self._skills: Skills | None = None
+
+    async def __call__(self) -> dict[str, str]:
+        if self._skills is None and (self._memory.root / "skills").is_dir():
+            from runtime.world.skills import Skills
+
+            self._skills = Skills(self._memory.root)
+        files = await self._memory.pinned(self._budget_bytes)
+        return files | (await self._skills.pinned() if self._skills else {})
+
+
+class World:
+    def __init__(self) -> None:
+        self.servers: list[Server] = []
 
     @classmethod
     async def open(cls, app: "App") -> Self:
-        world, config = cls(app), app.config
-        app.mind.pinned = world._pinned
+        world, config = cls(), app.config
         app.routes.append(Route("/api/mcp", world._report))
         if config.search or config.weather or config.mcp:
             await world._open_tools(app)
         return world
-
-    async def _pinned(self) -> dict[str, str]:
-        if self._skills is None and (self._root / "skills").is_dir():
-            from runtime.world.skills import Skills
-
-            self._skills = Skills(self._root)
-        return await self._files() | (await self._skills.pinned() if self._skills else {})
 
     async def _report(self, request: Request) -> Response:
         """List each MCP server: whether it is up, its tools, and which of them are offered."""
