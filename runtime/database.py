@@ -56,9 +56,7 @@ class Database:
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA foreign_keys = ON")
-            db.execute(
-                "PRAGMA cache_size = -512"
-            )  # KiB: the page cache of the kernel does the rest
+            db.execute("PRAGMA cache_size = -512")  # KiB: the kernel's page cache does the rest
             tables = "".join(file.read_text("utf-8") for file in sorted(SCHEMA.glob("*.sql")))
             db.executescript(f"BEGIN; {tables} COMMIT;")
         except BaseException:

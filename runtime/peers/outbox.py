@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from runtime.agenda.inbox import Inbox
+from runtime.clipping import one_line
 from runtime.clock import Clock
 from runtime.database import Database
 from runtime.peers.book import Peer
@@ -146,5 +147,4 @@ def note_heard(db: sqlite3.Connection, peer: Peer, clock: Clock) -> None:
 
 def quoted(text: str) -> str:
     """The opening words."""
-    words = " ".join(text.split())
-    return f'"{words[:OPENING]}{"…" * (len(words) > OPENING)}"'
+    return f'"{one_line(text, OPENING)}"'

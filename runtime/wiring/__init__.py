@@ -1,1 +1,1 @@
-"""The chapters of app.py: each puts one area together. Nothing else imports them."""
+"""The chapters of app.py: each puts one area together. Other parts name only their types."""
