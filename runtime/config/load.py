@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from msgspec.structs import replace
 
 from device.ownerfile import FileError, parse_toml, read_text, read_toml, suggest
-from runtime.config.places import Places
+from runtime.config.places import Places, expand
 from runtime.config.schema import Agent, Config, Mqtt, Recognition, Service, Synthesis
 from runtime.errors import ConfigError
 
@@ -135,7 +135,7 @@ def _folded(section: Any) -> Any:
 
 def _within(folder: Path, path: str | None) -> str | None:
     """A relative path starts at the config file."""
-    return str(folder / os.path.expanduser(path)) if path else None  # noqa: PTH111 (never raises)
+    return str(folder / expand(path)) if path else None
 
 
 def _checked_agent(agent: Agent) -> Agent:

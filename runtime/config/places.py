@@ -53,10 +53,17 @@ def find_places(config: str | None = None, state: str | None = None) -> Places:
         usual_config = _xdg("XDG_CONFIG_HOME", ".config") / "inro/config.toml"
         usual_state = _xdg("XDG_STATE_HOME", ".local/state") / "inro"
     return Places(
-        Path(config or usual_config).expanduser().absolute(),
-        Path(state or usual_state).expanduser().absolute(),
+        expand(config or usual_config).absolute(),
+        expand(state or usual_state).absolute(),
         bool(config),
     )
+
+
+def expand(path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:  # "~name" of no such user is a plain name
+        return Path(path)
 
 
 def _xdg(variable: str, usual: str) -> Path:

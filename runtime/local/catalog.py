@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from device.ownerfile import read_toml, suggest
+from runtime.config.places import expand
 from runtime.config.schema import Job
 from runtime.errors import ConfigError
 
@@ -90,13 +91,6 @@ def named(job: Job, name: str, folder: Path) -> Model:
         f'{key}: "{name}" is not a known model. {suggest(name, names)} '
         f"A name on huggingface.co (owner/repo) or the path of {_SHAPE[job]} also works."
     )
-
-
-def expand(path: str) -> Path:
-    try:
-        return Path(path).expanduser()
-    except RuntimeError:  # "~name" of no such user is a plain name
-        return Path(path)
 
 
 def _known(job: Job, name: str) -> Model | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from runtime.config.places import expand
 from runtime.config.schema import Config, Job, Local, Position, Provider, Recognition, Synthesis
 from runtime.errors import ConfigError
 from runtime.local import catalog, fetching, servers
@@ -43,7 +44,7 @@ class Embedded:
             if job in needs
         }
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        folder = catalog.expand(settings.folder) if settings.folder else cache / "inro" / "models"
+        folder = expand(settings.folder) if settings.folder else cache / "inro" / "models"
         self._folder = folder.absolute()
         self._key = secrets.token_urlsafe(32)
         self._ready: dict[Job, _Ready] = {}

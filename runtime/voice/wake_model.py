@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from device.ownerfile import suggest
+from runtime.config.places import expand
 from runtime.config.schema import Config
 from runtime.errors import ConfigError
 
@@ -37,7 +38,7 @@ def check(config: Config, config_folder: Path) -> WakeModel | None:
     phrases = {file.stem: file for file in bundled.glob("*.json")}
     name = voice.wake_word.strip()
     phrase = "_".join(name.lower().replace("-", " ").split())
-    file = phrases.get(phrase) or config_folder / Path(name).expanduser()
+    file = phrases.get(phrase) or config_folder / expand(name)
     if file.suffix.lower() not in (".json", ".tflite"):
         fix = f"{suggest(phrase, phrases)} Or name a microWakeWord .json or .tflite file."
         raise ConfigError(f'voice.wake_word: "{name}" is not a bundled phrase. {fix}')

@@ -105,6 +105,11 @@ def test_only_a_file_that_nobody_named_may_be_absent(tmp_path):
         load_config(find_places(str(tmp_path / "gone.toml")))
 
 
+def test_the_home_of_no_such_user_is_a_plain_name():
+    places = find_places("~no-such-user/config.toml", "~no-such-user/state")
+    assert places.config.parent.name == places.state.parent.name == "~no-such-user"
+
+
 def test_a_flag_outranks_a_variable_which_outranks_the_usual_place(monkeypatch):
     assert str(find_places().state) == os.environ["XDG_STATE_HOME"] + "/inro"
     monkeypatch.setenv("INRO_STATE", "/from/variable")

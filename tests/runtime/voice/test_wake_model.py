@@ -35,6 +35,7 @@ def test_a_phrase_or_a_file_beside_the_config_is_found(check, tmp_path, name):
     [
         ({"wake_word": "hey jarvs"}, "not a bundled phrase.*hey_jarvis"),
         ({"wake_word": "gone.json"}, "cannot read .*gone.json"),
+        ({"wake_word": "~no-such-user/own.json"}, "cannot read .*~no-such-user/own.json"),
         ({"wake_word": "bad.json"}, "not a microWakeWord model"),
         ({"wake_word": "bad.tflite"}, "not a TensorFlow Lite file"),
         ({"echo_cancellation": True}, r"needs pywebrtc-audio.*inro\[wake\]"),
