@@ -69,7 +69,10 @@ def _referred_to(config: Config) -> Iterator[str]:
         if position.enabled:
             yield position.provider or ""
             yield from (each.provider or "" for each in position.fallback or ())
-    yield from (part.provider or "" for part in (config.voice.stt, config.voice.tts) if part)
+    for part in (config.voice.stt, config.voice.tts):
+        if part:
+            yield part.provider or ""
+            yield from (each.provider or "" for each in part.fallback or ())
 
 
 def _variable(environ: Mapping[str, str], *names: str) -> str | None:
