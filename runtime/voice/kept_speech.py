@@ -4,7 +4,6 @@ import asyncio
 import sqlite3
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from datetime import datetime
 
 from body.language import _, mark
 from device.audio import MICROPHONE_RATE, SAMPLE_BYTES, Sound
@@ -56,7 +55,7 @@ class KeptSpeech:
         self._kept.include(self)
 
     async def keep(self, sound: Sound, said_at: float) -> None:
-        when = datetime.fromtimestamp(said_at, self._clock.local().tzinfo)
+        when = self._clock.local(said_at)
         note = f"{when:%A %-d %B %Y, %H:%M:%S %Z}. Spoken while offline."
 
         def insert(db: sqlite3.Connection) -> int:
