@@ -7,10 +7,12 @@ from typing import Any
 import click
 
 from runtime.cli.common import json_option, places, places_options, show
+from runtime.clipping import clipped
 from runtime.errors import InroError
 from runtime.state import State
 
 SENTENCES_A_FILE = 5
+SHOWN = 160  # characters of a sentence
 NOTHING_FOUND = (
     "Nothing that can be read holds it. Going on still wipes deleted data, "
     "and finishes a forget that was cut off."
@@ -50,12 +52,12 @@ def _preview(found: dict[str, Any]) -> Iterator[str]:
         yield from (f"  {path}: the whole file" for path in traces["deleted"])
         for path, sentences in traces["sentences"].items():
             yield f"  {path}: {_count(len(sentences), 'sentence') if sentences else 'all of it'}"
-            yield from (f"    {_short(each)}" for each in sentences[:SENTENCES_A_FILE])
+            yield from (f"    {clipped(each, SHOWN)}" for each in sentences[:SENTENCES_A_FILE])
         yield f"  Git history: {_count(traces['in_history'], 'place')}"
         yield from (f"  It will stay in the remote {remote}" for remote in traces["remotes"])
     for name, count in found["conversations"].items():
         yield f"Conversation {name}: {_count(count, 'message') if count else 'its id'}"
-    yield from (f"    {_short(example)}" for example in found["examples"])
+    yield from (f"    {clipped(example, SHOWN)}" for example in found["examples"])
     if found["snapshots"]:
         yield f"Snapshots: {found['snapshots']}"
     for table, count in found["tables"].items():
@@ -74,7 +76,3 @@ def _elsewhere(done: dict[str, Any]) -> Iterator[str]:
 
 def _count(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
-def _short(sentence: str) -> str:
-    return sentence if len(sentence) <= 160 else f"{sentence[:159]}…"
