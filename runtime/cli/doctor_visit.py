@@ -68,7 +68,7 @@ def _read_config(places: Places) -> tuple[Plan | None, Finding]:
     try:
         plan = make_plan(places)
     except ConfigError as error:
-        fix = "Mend that, and try it with `inro config check`. Or run `inro setup`."
+        fix = "Mend that, and try it with `inro config check`."
         return None, Finding("config", "failed", str(error), fix)
     return plan, Finding("config", "ok", f"No fault. The board is {plan.summary()['board']}.")
 

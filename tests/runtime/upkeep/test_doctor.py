@@ -122,6 +122,7 @@ def test_the_report_holds_none_of_the_planted_secrets(tmp_path, provider, monkey
         "service",
         "config" if broken else "keys",
     }
+    assert not (broken and "inro setup" in done.stdout)  # which refuses a faulty config
     assert "Joined [network]" in report.read_text()
     assert "planted-" not in report.read_text() and "planted words" not in report.read_text()
 
