@@ -74,7 +74,7 @@ class Listeners:
             found = (address_of(name) for _, name in socket.if_nameindex())
             hosts = [host for host in found if host not in (None, "127.0.0.1", CABLE, HOTSPOT)]
             return [_url(host, ports) for host in (f"{socket.gethostname()}.local", *hosts)]
-        if self._main_at[0].startswith(("127.", "::", CABLE)):
+        if self._main_at[0].startswith(("127.", "::")) or self._main_at[0] in (CABLE, HOTSPOT):
             raise NotFoundError(
                 "Inro does not serve on the local network. Set network = true under [server]."
             )

@@ -1,7 +1,12 @@
 import asyncio
+from types import SimpleNamespace
 
+import pytest
+
+from runtime.errors import NotFoundError
 from runtime.server import serving
 from runtime.server.bodies import event_stream
+from runtime.server.listeners import CABLE, HOTSPOT, Listeners
 
 
 async def test_a_stop_hangs_up_on_a_stalled_reader_without_an_error(monkeypatch, caplog):
@@ -18,3 +23,14 @@ async def test_a_stop_hangs_up_on_a_stalled_reader_without_an_error(monkeypatch,
             assert b"200" in await reader.readline()
     writer.close()
     assert not [record for record in caplog.records if record.levelname == "ERROR"]
+
+
+def test_a_network_address_that_begins_like_the_cables_gets_a_link():
+    def urls(host):
+        main = SimpleNamespace(getsockname=lambda: (host, 8484))
+        return Listeners(main, False, lambda: False).urls("network")
+
+    assert urls(f"{CABLE}05") == [f"http://{CABLE}05:8484"]
+    for host in ("127.0.0.1", "::1", CABLE, HOTSPOT):
+        with pytest.raises(NotFoundError):
+            urls(host)
