@@ -25,7 +25,8 @@ class End(Struct):
 
 
 # Text, or the bytes of a keep-alive, and last an End or a Failure. Closing it stops the work.
-Answer = AsyncGenerator[str | bytes | End | events.Failure]
+Piece = str | bytes | End | events.Failure
+Answer = AsyncGenerator[Piece]
 
 
 class Answers:

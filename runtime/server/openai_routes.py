@@ -17,10 +17,8 @@ from runtime.errors import InroError
 from runtime.events import Failure
 from runtime.server.bodies import event_stream, json_response, read_json
 from runtime.server.conversation_routes import MAX_BODY, TOO_LARGE
-from runtime.server.openai_answers import Answer, Answers, End
+from runtime.server.openai_answers import Answer, Answers, End, Piece
 from runtime.server.openai_requests import AGENT, PLAIN, Chat
-
-Piece = str | bytes | End | Failure
 
 
 class ServedModel(Struct):
