@@ -22,7 +22,7 @@ export async function redeem(path, code = "") {
   }
 }
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(status, { kind, message }) {
     super(message);
     Object.assign(this, { status, kind });

@@ -11,7 +11,7 @@ export const textOf = (message, type = "text") => message.blocks.flatMap((block)
 export const isOwners = (message) => message.role === "user" && message.blocks.some(({ type }) => type !== "note");
 export const aside = (text) => h("p", { class: "aside" }, text);
 
-export const folded = (symbol, title, gist, ...body) =>
+const folded = (symbol, title, gist, ...body) =>
   h("details", { class: `fold ${symbol}` }, h("summary", {}, icon(symbol), h("b", {}, title), h("span", {}, gist)), h("div", { class: "stack" }, body));
 
 export const reasoning = (text) => folded("mind", "Reasoning", "", h("p", {}, text));
@@ -30,7 +30,7 @@ function fromOutside(message) {
   const pictures = message.blocks.filter(({ type }) => type === "image");
   const text = textOf(message).trim();
   return [
-    h("small", { class: "stamp" }, h("span", { class: "unseen" }, "You, "), /^.* Spoken\.$/m.test(note) && "Spoken · ", stamp(message.time)),
+    h("small", { class: "stamp" }, h("span", { class: "unseen" }, "You, "), / Spoken( while offline)?\.$/m.test(note) && "Spoken · ", stamp(message.time)),
     pictures.length > 0 && h("div", { class: "pictures" }, pictures.map(({ media_type: type, data }) => h("img", { src: `data:${type};base64,${data}`, alt: "A picture that you sent" }))),
     text && h("p", { class: "owner" }, text),
     surfaced,
