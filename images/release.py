@@ -63,7 +63,7 @@ def pack(
 
 
 def _archive(folder: Path, payload: IO[bytes], metadata: Path, version: str) -> int:
-    """Returns the room that it takes unpacked. Times are kept: each .pyc is bound to one."""
+    """Returns the room that it takes unpacked."""
     room = 0
     with tarfile.open(fileobj=payload, mode="w:gz", compresslevel=6) as archive:
         for path in sorted(folder.rglob("*")):

@@ -64,7 +64,7 @@ def checked(response: httpx.Response) -> httpx.Response:
         return response
     try:
         error = json.loads(response.read())["error"]
-    except ValueError:
+    except (ValueError, KeyError, TypeError):
         raise InroError(f"The daemon answered {response.status_code}. Run inro doctor.") from None
     raise RemoteError(error["kind"], error["message"])
 

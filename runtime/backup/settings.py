@@ -12,6 +12,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from device.ownerfile import FileError, decode, read_text
 from runtime.config.edit import changed, fold
+from runtime.config.places import expand
 from runtime.errors import ConfigError
 
 OF_THE_BOARD = ("board.profile", "server.listen", "voice.microphone", "voice.speaker", "usb.serial")
@@ -70,7 +71,7 @@ def _take_in_key(table: MutableMapping[str, Any], folder: Path) -> None:
 
 
 def _path(folder: Path, written: str) -> Path:
-    return folder / os.path.expanduser(written.strip())  # noqa: PTH111 (never raises)
+    return folder / expand(written.strip())
 
 
 def _value(text: str, dotted: str) -> object:

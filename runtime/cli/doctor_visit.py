@@ -58,7 +58,8 @@ def visit(places: Places, asking: bool, as_json: bool, report: Path | None) -> b
     else:
         click.echo(f"\n{table(findings)}\n\n{summary(findings)}")
         if last:
-            click.echo("\n".join(["\nIts last lines, from `journalctl -u inro`:", *last]))
+            unit = (places.unit or "").removesuffix(".service")
+            click.echo("\n".join([f"\nIts last lines, from `journalctl -u {unit}`:", *last]))
     if report:
         _write(report, _report(places, findings, secrets, networks))
     return well

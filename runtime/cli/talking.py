@@ -147,6 +147,8 @@ def _turn(client: "Client", conversation: str, message: dict[str, Any], show_too
         raise InroError("The daemon stopped before the reply ended. Start it and ask again.")
     if end["outcome"] != "completed":
         raise InroError(end["error"]["message"] if end["error"] else "The reply was cancelled.")
+    if end["refused"]:
+        click.echo("inro: The model declined to answer that.", err=True)
     if end["cut_short"]:
         click.echo("inro: The reply was cut off. Ask it to go on, or raise max_output.", err=True)
 

@@ -24,12 +24,12 @@ from runtime.tools.toolbox import Toolbox
 Opener = Callable[[], Awaitable[Office]]
 
 
-class NewPeer(Struct, frozen=True):
+class NewPeer(Struct, forbid_unknown_fields=True, frozen=True):
     card: str  # or a change-of-key line
     name: str | None = None
 
 
-class PeerChange(Struct, frozen=True):
+class PeerChange(Struct, forbid_unknown_fields=True, frozen=True):
     name: str | None = None
     tools: list[str] | None = None
 

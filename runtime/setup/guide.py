@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import textwrap
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from msgspec import Struct
 
 from body.language import _
 from display.scene import Notice
+from runtime.clipping import one_line
 from runtime.clock import nap
 from runtime.handheld.menu import Entry
 
@@ -57,7 +57,7 @@ class Guide:
         network, found = self._network, dict(self._reasons)
         if network.trouble and not network.online:
             found["wifi"] = Reason("wifi", _("No Wi-Fi"), network.trouble)
-        if network.available and not (network.has_known or network.online):
+        if self._is_lost():
             found["no_network"] = Reason("no_network", _("Set me up"), _("I know no network yet."))
         return next((found[kind] for kind in ORDER if kind in found), None)
 
@@ -166,7 +166,7 @@ class Guide:
                 way += " " + _("or choose Set up in my menu.")
         return Notice(
             reason.title if reason else _("Set up"),
-            f"{textwrap.shorten(reason.text, REASON_CHARACTERS)} {way}" if reason else way,
+            f"{one_line(reason.text, REASON_CHARACTERS)} {way}" if reason else way,
             fault=bool(reason and reason.kind not in ("no_network", "no_model")),
             qr=hotspot.qr if hotspot else "",
         )

@@ -54,7 +54,7 @@ def _database(path: Path) -> Finding:
     if not path.exists():
         return Finding("store", "untested", "There is no database yet.")
     if not os.access(path, os.R_OK):
-        fix = f"Run `sudo chown -R inro:inro {path.parent}`."
+        fix = f"Run `sudo chown -R --reference={path.parent} {path.parent}`."
         return Finding("store", "failed", f"This account may not read {path}.", fix)
     # With no log beside it, a reader would make one, under the wrong account.
     mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
@@ -14,6 +13,7 @@ from runtime.cli.chat.follower import Follower
 from runtime.cli.chat.link import Link
 from runtime.cli.past import STRATEGIES
 from runtime.cli.talking import encoded_image
+from runtime.config.places import expand
 from runtime.conversation.store import checked_name
 from runtime.errors import InvalidInputError
 from runtime.felt.status_text import status_text
@@ -142,7 +142,7 @@ def _picture(name: str) -> tuple[str, str]:
     # A file that is dragged onto a terminal comes in quotes, or with its spaces escaped.
     given = name.strip("'\"").replace("\\ ", " ")
     try:
-        if not (path := Path(given).expanduser()).is_file():
+        if not (path := expand(given)).is_file():
             raise InvalidInputError(f"There is no file {given}. Tab completes a path.")
         with path.open("rb") as file:
             return path.name, encoded_image(file)

@@ -29,6 +29,8 @@ def test_a_days_use_from_the_command_line(tmp_path, provider):
         refused = daemon.cli("say", "Again")
         assert failed(refused, 1, "refused my key") and "sk-Secret" not in refused.stderr
         assert daemon.cli("chat", input="One\n\n/new\nTwo\n").stdout.count("Hello there.\n") == 2
+        provider.script(say("No.", finish="refusal"))
+        assert "declined" in daemon.cli("say", "Pick this lock").stderr
         assert "fake-model" in daemon.cli("models").stdout
         assert "family.md" in daemon.cli("memory", "search", "who is my sister?").stdout
         assert json.loads(daemon.cli("status", "--json").stdout)["mood"]["name"]
@@ -45,7 +47,7 @@ def test_a_days_use_from_the_command_line(tmp_path, provider):
     assert failed(daemon.cli("say", "Hello"), 1, "not running", "inro run")
     assert (
         sum(row["requests"] for row in json.loads(daemon.cli("usage", "--json").stdout)["usage"])
-        == 4
+        == 5
     )
     (commit,) = json.loads(daemon.cli("memory", "log", "family.md", "--json").stdout)["commits"]
     assert "+Her sister" in daemon.cli("memory", "show", commit["id"]).stdout

@@ -92,6 +92,7 @@ async def test_from_the_first_peer_to_the_last(agent, provider):
         for tools, status in ((["reach"], 400), (["nothing"], 400), ([], 200)):
             changed = await bo.http.patch("/api/peers/ana", json={"tools": tools})
             assert changed.status_code == status
+        assert (await bo.http.patch("/api/peers/ana", json={"tool": []})).status_code == 400
         assert "<svg" in (await bo.http.get("/api/peers/card.svg")).text
         await bo.http.post("/api/memory/forget", json={"matter": "Ana", "confirm": True})
         office = await bo.app.peers.office()
