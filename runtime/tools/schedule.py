@@ -54,7 +54,8 @@ def schedule_tool(schedules: Schedules, clock: Clock) -> Tool[ScheduleArguments]
 def _a_wake(arguments: ScheduleArguments) -> str | None:
     if (arguments.op, arguments.kind) != ("add", "wake"):
         return None
-    when = " ".join(filter(None, (arguments.at or f"+{arguments.in_seconds} s", arguments.repeat)))
+    delay = f"+{arguments.in_seconds:.0f} s" if arguments.in_seconds else ""
+    when = " ".join(filter(None, (arguments.at, delay, arguments.repeat)))
     return _("Wake me ({when}): {text}", when=when, text=arguments.text)
 
 
