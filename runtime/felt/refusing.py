@@ -1,4 +1,4 @@
-"""Errors of the inner state, as a tool's refusals."""
+"""Inro's own errors, as a tool's refusals."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -5,10 +5,11 @@ from typing import Any
 import msgspec
 
 from runtime.conversation.conversations import Conversations
-from runtime.errors import InroError, InvalidInputError, NotFoundError
+from runtime.errors import InvalidInputError
+from runtime.felt.refusing import refusing
 from runtime.past.recall import PAGE_BYTES, Recall
 from runtime.past.strategies import exchanges
-from runtime.tools.tool import Arguments, Caller, RefusalError, Tool
+from runtime.tools.tool import Arguments, Caller, Tool
 
 DESCRIPTION = (
     "Look back. query: search every past conversation and all your memories, in plain words. "
@@ -42,11 +43,7 @@ def recall_tool(recall: Recall, conversations: Conversations) -> Tool[RecallArgu
         return found
 
     async def run(arguments: RecallArguments, caller: Caller) -> dict[str, Any]:
-        try:
+        with refusing():
             return await look(arguments, caller)
-        except (InvalidInputError, NotFoundError) as error:
-            raise RefusalError("invalid_argument", str(error)) from None
-        except InroError as error:
-            raise RefusalError("refused_by_state", str(error)) from None
 
     return Tool("recall", DESCRIPTION, RecallArguments, run, patience=20.0)
