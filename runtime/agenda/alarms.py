@@ -161,13 +161,13 @@ class Alarms:
                 await self.schedules.again(each, countdown(SNOOZE_SECONDS, self.clock))
             elif each.text and self.locked():  # nobody has seen or heard what it was for
                 await self.inbox.put("alarm", _missed(firing))
-            await self._forget(each.id)
+            await self._delete_row(each.id)
 
     async def _file(self, number: int, text: str) -> None:
         await self.inbox.put("alarm", text)
-        await self._forget(number)
+        await self._delete_row(number)
 
-    async def _forget(self, number: int) -> None:
+    async def _delete_row(self, number: int) -> None:
         await self.database.query("DELETE FROM ringing WHERE id = ?", number)
 
 
