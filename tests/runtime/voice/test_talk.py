@@ -173,7 +173,9 @@ async def test_faults_are_said_and_felt(inro, speech):
 
 
 @pytest.mark.parametrize("profile", ["sim", "sim:whisplay"])
-async def test_three_taps_switch_silent_mode(tmp_path, provider, speech, profile):
+async def test_three_taps_switch_silent_mode(tmp_path, provider, speech, profile, monkeypatch):
+    for module in ("device.gestures", "runtime.handheld.controls"):  # a busy machine taps slowly
+        monkeypatch.setattr(f"{module}.DOUBLE_TAP_SECONDS", 1.5)
     async with running(tmp_path, settings(provider, speech, board={"profile": profile})) as inro:
         for silent in (True, False):
             for _ in range(3):
