@@ -63,8 +63,9 @@ def test_power_cuts_during_writes_lose_nothing_acknowledged(on_a_real_board):
     assert guest.say("Remember afterwards") == "Noted."
 
 
-def test_a_ruined_data_partition_still_boots_to_ssh_and_the_daemons_fault(guest):
+def test_a_ruined_data_partition_still_boots_to_ssh_and_the_daemons_fault(on_a_real_board):
     """It leaves the card ruined, so it is the last test."""
+    guest = on_a_real_board
     guest.sh("sudo systemctl restart inro-spare && sync")
     guest.cut()
     with guest.card.open("r+b") as card:
