@@ -71,7 +71,9 @@ def main() -> None:
     try:
         inro(prog_name="inro")
     except InroError as error:
-        click.echo(f"inro: {printable(str(error))}", err=True)
+        from runtime.upkeep.logs import under_journal
+
+        click.echo(f"{'<3>' * under_journal()}inro: {printable(str(error))}", err=True)
         sys.exit(error.exit_code)
 
 

@@ -1,12 +1,13 @@
 import logging
 import os
 import re
+import subprocess
 import sys
 
 import pytest
 
 from runtime.upkeep import logs
-from tests.support.daemon import running, settings
+from tests.support.daemon import INRO, running, settings
 from tests.support.fake_provider import call, fail, say
 from tests.support.waiting import until
 
@@ -30,6 +31,14 @@ def test_the_variable_counts_only_if_it_names_stderr(monkeypatch):
     assert logs.under_journal()
     monkeypatch.setenv("JOURNAL_STREAM", f"{stream.st_dev}:{stream.st_ino + 1}")
     assert not logs.under_journal()
+
+
+def test_the_fault_that_ends_a_start_is_an_error_in_the_journal(tmp_path):
+    with (journal := tmp_path / "journal").open("w") as stream:
+        where = f"{journal.stat().st_dev}:{journal.stat().st_ino}"
+        command = (*INRO, "config", "check", "--config", tmp_path / "missing.toml")
+        subprocess.run(command, stderr=stream, env=os.environ | {"JOURNAL_STREAM": where})
+    assert journal.read_text().startswith("<3>inro: ")
 
 
 def test_outside_text_forges_no_line_and_a_traceback_keeps_its_priority(journal):
