@@ -91,7 +91,9 @@ def _anthropic_asked(body):
 def _openai_asked(body):
     parts = []
     for item in body["input"]:
-        if "role" in item:
+        if isinstance(item.get("content"), str):
+            parts.append((item["role"], item["content"]))
+        elif "role" in item:
             parts += [(item["role"], part["text"]) for part in item["content"]]
         else:
             parts.append(("call", item["name"]) if "name" in item else ("result", item["output"]))
