@@ -8,6 +8,7 @@ from tests.support.browser import MARKUP, chromium
 from tests.support.daemon import Daemon, settings
 from tests.support.fake_provider import say
 from tests.support.fake_speech import speech_like
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.browser
 
@@ -56,8 +57,10 @@ def test_hold_speak_and_hear_the_reply(page, daemon, provider, speech, by):
     provider.script(say("Time for tea."))
     page.locator("#talk").hover()
     page.mouse.down() if by == "button" else page.keyboard.down(" ")
+    wait_until(lambda: daemon.http.get("/api/felt").json()["posture"] == "listening")
+    for _chunk in range(3):  # on a busy machine, the microphone is slow to open
+        page.wait_for_event("request", lambda request: request.url.endswith("/microphone"))
     page.wait_for_timeout(2500)
-    assert daemon.http.get("/api/felt").json()["posture"] == "listening"
     page.mouse.up() if by == "button" else page.keyboard.up(" ")
     expect(page.locator(".owner")).to_have_text("What is the time?")
     expect(page.locator(".agent")).to_have_text("Time for tea.")
@@ -95,6 +98,7 @@ def test_the_link_works_once_and_the_page_outlasts_a_restart(page, daemon):
 
 def test_the_world_can_be_changed_from_the_page(page, daemon):
     page.get_by_label("Online").uncheck()
+    wait_until(lambda: not daemon.http.get("/api/sim/world").json()["online"])
     page.locator("#text").fill("Anyone there?")
     page.keyboard.press("Enter")
     expect(page.locator(".fault")).to_contain_text("keep your message")
