@@ -20,6 +20,13 @@ AudioBufferSourceNode.prototype.start = function (...times) {
   start.apply(this, times);
 };
 """
+# A tap shows only for a moment.
+NOTE_TAPS = """() => {
+  const haptic = document.querySelector("#haptic");
+  window.taps = "";
+  new MutationObserver(() => (window.taps += haptic.textContent))
+    .observe(haptic, { childList: true });
+}"""
 
 
 @pytest.fixture
@@ -103,6 +110,7 @@ def test_the_world_can_be_changed_from_the_page(page, daemon):
     page.keyboard.press("Enter")
     expect(page.locator(".fault")).to_contain_text("keep your message")
     expect(page.get_by_role("button", name="Withdraw")).to_be_visible()
+    page.evaluate(NOTE_TAPS)
     page.get_by_label("Online").check()
     expect(page.locator(".agent")).to_have_text("Hello there.")
-    expect(page.locator("#haptic")).to_contain_text("message")
+    wait_until(lambda: "message" in page.evaluate("window.taps"))
