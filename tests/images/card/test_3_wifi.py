@@ -24,8 +24,8 @@ print(json.dumps([answer.status, answer.getheader("Location"), answer.read().dec
 WITH_A_SCREEN = """
 [Service]
 ExecStart=
-ExecStart=/usr/lib/inro/venv/bin/python -I -c "\\
-from device.sim.board import SimHardware; from runtime.handheld import parts; \\
+ExecStart=/usr/lib/inro/venv/bin/python -I -c "from runtime.handheld import parts; \\
+from device.sim.board import SimHardware; \\
 parts.LinuxHardware = SimHardware; from runtime.cli.main import main; main()" run
 """
 DROP_IN = "/run/systemd/system/inro.service.d"
