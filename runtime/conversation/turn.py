@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from body.language import _, mark
 from runtime import events
 from runtime.conversation import tokens
 from runtime.conversation.blocks import Block, Message, Note, Text, ToolCall
+from runtime.conversation.meter import Meter
 from runtime.conversation.mind import Incoming, Mind, RoomMaker
 from runtime.conversation.prefix import without_reasoning
 from runtime.conversation.projection import project
@@ -55,7 +57,7 @@ class Turn:
         self.cut_short = self._refused_to_answer = False
         self._certain = asyncio.Event()
         self._purpose: Purpose = "unasked" if incoming.via == "unasked" else "asked"
-        self._unbilled: tuple[str, Usage] | None = None  # what a discarded turn has cost
+        self._meter = Meter(mind, self._prompt_tokens)
 
     @property
     def conversation(self) -> Conversation:
@@ -165,8 +167,6 @@ class Turn:
         """One round's reply. A subclass may give an empty one instead, which ends the turn."""
         reply = await self._reply(answer_now)
         usage, blocks = reply.usage or Usage(), reply.blocks
-        # A server that counts nothing must still meet the day's caps.
-        self._unbilled = self._label, usage if usage.input else self._estimate(blocks)
         self._refused_to_answer = reply.finish == "refusal"
         if reply.finish == "length":  # a call that happens to parse may still be half of a plan
             self.cut_short = True
@@ -213,42 +213,28 @@ class Turn:
                     raise
 
     async def _stream(self, answer_now: bool) -> Reply:
-        mind = self._mind
-        await mind.usage.permit(mind.position, self._purpose)
-        stream = mind.registry.stream(mind.position, lambda model: self._request(model, answer_now))
-        reply = None
-        try:
-            async with aclosing(stream):
-                async for item in stream:
-                    match item:
-                        case Model():
-                            self._model = item
-                        case TextDelta() if not self._incoming.may_stay_silent:
-                            self._say(item.text)
-                            if len(self._said) == 1:
-                                await asyncio.sleep(0)  # send it on before reading further
-                        case ReasoningDelta():
-                            self._emit(events.Reasoned(self._name, item.text))
-                        case Reply():
-                            reply = item
-        except (asyncio.CancelledError, ServiceError) as error:
-            if self._model and (self._streaming or isinstance(error, asyncio.CancelledError)):
-                self._unbilled = self._label, self._estimate([Text("".join(self._streaming))])
-            raise
+        build, reply = partial(self._request, answer_now=answer_now), None
+        async with aclosing(self._meter.stream(build, self._purpose)) as stream:
+            async for item in stream:
+                match item:
+                    case Model():
+                        self._model = item
+                    case TextDelta() if not self._incoming.may_stay_silent:
+                        self._say(item.text)
+                        if len(self._said) == 1:
+                            await asyncio.sleep(0)  # send it on before reading further
+                    case ReasoningDelta():
+                        self._emit(events.Reasoned(self._name, item.text))
+                    case Reply():
+                        reply = item
         assert reply is not None  # a stream ends in a reply or raises
         return reply
 
-    def _estimate(self, output: Iterable[Block]) -> Usage:
-        model = self._model
-        assert model is not None
-        prompt = round(self._mind.pressure(self._conversation, model) * model.window)
-        return tokens.estimated_usage(model, prompt, output)
+    def _prompt_tokens(self, model: Model) -> int:
+        return round(self._mind.pressure(self._conversation, model) * model.window)
 
     async def _bill(self) -> None:
-        if unbilled := self._unbilled:
-            self._unbilled = None
-            purpose = self._purpose if self._certain.is_set() else "discarded"
-            await self._mind.usage.record(self._mind.position, *unbilled, purpose)
+        await self._meter.bill(self._purpose if self._certain.is_set() else "discarded")
 
     def _request(self, model: Model, answer_now: bool) -> Request:
         conversation = self._conversation

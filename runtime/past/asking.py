@@ -1,15 +1,14 @@
 """The requests that compaction makes beside the conversation."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing
 
 from runtime.conversation import tokens
-from runtime.conversation.blocks import Block, Message, Text
+from runtime.conversation.blocks import Message, Text
+from runtime.conversation.meter import Meter
 from runtime.conversation.mind import Mind
 from runtime.errors import ServiceError
 from runtime.past import transcript
-from runtime.providers.types import Model, Reply, Request, TextDelta, ToolSpec, Usage
+from runtime.providers.types import Model, Reply, Request, ToolSpec
 from runtime.usage import Purpose
 
 NOTHING = "NOTHING"
@@ -36,34 +35,16 @@ class Asking:
 
     async def ask(self, system: str, text: str, tools: tuple[ToolSpec, ...] = ()) -> Reply:
         """With the model's whole output limit."""
-        mind, messages = self._mind, (Message("user", (Text(text),)),)
-        await mind.usage.permit(mind.position, self._purpose)
-        stream = mind.registry.stream(
-            mind.position, lambda model: Request(system, messages, tools, model.max_output)
+        messages = (Message("user", (Text(text),)),)
+        prompt = tokens.in_prefix(system, tools) + tokens.in_text(text)
+        meter = Meter(self._mind, lambda model: prompt)
+        stream = meter.stream(
+            lambda model: Request(system, messages, tools, model.max_output), self._purpose
         )
-        model, said = None, ""
-
-        async def bill(counted: Usage | None, output: Sequence[Block]) -> None:
-            if model:
-                prompt = tokens.in_prefix(system, tools) + tokens.in_text(text)
-                estimate = tokens.estimated_usage(model, prompt, output)
-                usage = counted if counted and counted.input else estimate
-                await mind.usage.record(mind.position, model.label, usage, self._purpose)
-
         try:
-            async with aclosing(stream):
-                async for item in stream:
-                    if isinstance(item, Model):
-                        model = item
-                    elif isinstance(item, TextDelta):
-                        said += item.text
-                    elif isinstance(item, Reply):
-                        reply = item
-        except (asyncio.CancelledError, ServiceError) as error:
-            if said or isinstance(error, asyncio.CancelledError):
-                await bill(None, [Text(said)])
-            raise
-        await bill(reply.usage, reply.blocks)
+            (reply,) = [item async for item in stream if isinstance(item, Reply)]
+        finally:
+            await meter.bill(self._purpose)
         return reply
 
     async def summary(self, so_far: str, messages: Sequence[Message]) -> str:

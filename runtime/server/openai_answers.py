@@ -11,6 +11,7 @@ from runtime import events
 from runtime.conversation import tokens
 from runtime.conversation.blocks import Message, Text
 from runtime.conversation.conversations import NO_MODEL, ActiveTurn, Conversations
+from runtime.conversation.meter import Meter
 from runtime.conversation.mind import Mind
 from runtime.conversation.projection import project
 from runtime.errors import ConfigError, InvalidInputError, TooLargeError
@@ -83,24 +84,17 @@ class Answers:
                 )
             return Request(system, project(messages, model, 0), max_output=model.max_output)
 
-        await mind.usage.permit(mind.position, "asked")
-        said, reply = "", None
+        meter, reply = Meter(mind, lambda model: size), None
         try:
-            async with aclosing(mind.registry.stream(mind.position, build)) as stream:
+            async with aclosing(meter.stream(build, "asked")) as stream:
                 async for item in stream:
                     match item:
-                        case Model():
-                            model = item
                         case TextDelta():
-                            said += item.text
                             yield item.text
                         case Reply():
                             reply = item
         finally:
-            if said or reply:
-                usage = (reply and reply.usage) or Usage()
-                usage = usage if usage.input else tokens.estimated_usage(model, size, [Text(said)])
-                await mind.usage.record(mind.position, model.label, usage, "asked")
+            usage = await meter.bill("asked")
         assert reply is not None  # a stream ends in a reply or raises
         yield End(_finish(reply.finish == "length", reply.finish == "refusal"), usage)
 
