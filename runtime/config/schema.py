@@ -78,6 +78,7 @@ class Provider(Service, frozen=True):
     stall_timeout: Seconds | None = None
     retries: Annotated[int, Meta(ge=0, le=10)] = 2
     cache_hints: bool = True
+    reply_timeout: Seconds | None = None
 
 
 class Fallback(Struct, frozen=True):

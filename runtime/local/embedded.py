@@ -110,6 +110,7 @@ class Embedded:
             # A slow processor may have to read a whole window before the first token.
             first_token_timeout=own.first_token_timeout or 300,
             stall_timeout=own.stall_timeout,
+            reply_timeout=own.reply_timeout,
             retries=own.retries,
         )
         primary = config.positions.get("primary", Position())

@@ -108,6 +108,10 @@ class Attempt:
         now = time.monotonic()
         if self._first_token is None:
             self._first_token = now - self._began
+        limit = self._endpoint.reply_timeout
+        if now - self._began - self._first_token > limit and not self._reader.complete:
+            problem = f"the reply was still coming after {limit:g} s (reply_timeout)"
+            raise ServiceError("timeout", problem)
         self._patience = LINGER if self._reader.complete else self._endpoint.stall_timeout
         self._deadline = now + self._patience
 

@@ -15,6 +15,7 @@ from runtime.providers.catalog import Known, known_providers
 # Seconds to the first token, and between tokens. A home server may have a model to load first.
 REMOTE_TIMEOUTS = 60.0, 60.0
 NEARBY_TIMEOUTS = 300.0, 120.0
+REMOTE_REPLY_TIMEOUT, NEARBY_REPLY_TIMEOUT = 600.0, 3600.0
 
 _ROUTE = re.compile(r"(/chat/completions|/responses|/messages)?/*$")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -32,6 +33,7 @@ class Endpoint(Struct, frozen=True):
     stall_timeout: float = REMOTE_TIMEOUTS[1]
     retries: int = 2
     cache_hints: bool = True
+    reply_timeout: float = REMOTE_REPLY_TIMEOUT
 
     def __repr__(self) -> str:
         return f"Endpoint({self.name!r}, {self.protocol!r})"
@@ -98,6 +100,7 @@ def _endpoint(name: str, section: Provider, environ: Mapping[str, str]) -> Endpo
         raise ConfigError(f"providers.{name}.api_key: {named.title} needs a key. {fix}")
     _check_credentials(name, key, section.headers)
     first_token, stall = NEARBY_TIMEOUTS if is_nearby(url) else REMOTE_TIMEOUTS
+    whole = NEARBY_REPLY_TIMEOUT if is_nearby(url) else REMOTE_REPLY_TIMEOUT
     return Endpoint(
         name,
         known,
@@ -109,6 +112,7 @@ def _endpoint(name: str, section: Provider, environ: Mapping[str, str]) -> Endpo
         section.stall_timeout or stall,
         section.retries,
         section.cache_hints,
+        section.reply_timeout or whole,
     )
 
 

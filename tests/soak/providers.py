@@ -13,6 +13,7 @@ from tests.soak.rig import PATIENCE, PROTOCOLS, Agent, Model, check_flat
 from tests.support.fake_provider import _PROTOCOLS, _encode, _Handler, call, say
 
 WAITS = 2  # seconds that the daemon is told to wait for a token
+WHOLE_REPLY = 10  # and for a whole reply. The floods must meet their own limits sooner
 HEAD = b"HTTP/1.1 %d X\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n"
 OK, AGAIN = HEAD % 200, "again"
 PAGE = AGAIN + " and so on" * 3000
@@ -58,7 +59,8 @@ FAULTS = {
     "comments": (lambda events: endless(OK, b": waiting\n\n" * 100), "timeout"),
     "a dripping line": (lambda events: paced(endless(OK + b"data: ", b"x"), 0.05), "timeout"),
     "drips to its end": (in_threes, "completed"),
-    "drips for ever": (lambda events: paced(without_end(events, say(AGAIN)), 0.05), "cancelled"),
+    "drips for ever": (lambda events: paced(without_end(events, say(AGAIN)), 0.05), "timeout"),
+    "is cancelled": (lambda events: paced(without_end(events, say(AGAIN)), 0.05), "cancelled"),
     "text": (lambda events: without_end(events, say(AGAIN)), "bad_reply"),
     "pages of text": (lambda events: without_end(events, say(PAGE)), "bad_reply"),
     "reasoning": (lambda events: without_end(events, say(reasoning=PAGE)), "bad_reply"),
@@ -105,6 +107,7 @@ def ending_of(agent, name):
 def run(folder, random, sizes):
     endings, rows = Counter(), {}
     waits = {"main": {"first_token_timeout": WAITS, "stall_timeout": WAITS}}
+    waits["main"]["reply_timeout"] = WHOLE_REPLY
     for protocol in random.sample(PROTOCOLS, sizes["protocols"]):
         with Model() as model:
             model._server.RequestHandlerClass, model.fault = Faulty, None

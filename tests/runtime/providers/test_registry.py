@@ -135,6 +135,19 @@ async def test_keep_alives_do_not_put_off_a_timeout(fake, connect, protocol, ste
     assert words in error.detail
 
 
+@each_protocol
+async def test_a_reply_that_drips_past_its_time_is_given_up(fake, connect, protocol):
+    fake.script(say("One", drip := threading.Event(), "Two", threading.Event()))
+    items = stream(connect(protocol, reply_timeout=0.01))
+    assert [await anext(items), await anext(items)][1] == TextDelta("One")
+    await asyncio.sleep(0.02)
+    drip.set()
+    with pytest.raises(ServiceError, match=r"still coming after 0.01 s") as raised:
+        await anext(items)
+    assert raised.value.kind == "timeout"
+    assert await asyncio.to_thread(fake.hung_up.wait, 10)
+
+
 @pytest.mark.parametrize("cancel", [False, True])
 async def test_leaving_a_stream_closes_its_connection(fake, connect, cancel):
     fake.script(say("One", threading.Event()))
