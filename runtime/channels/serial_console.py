@@ -16,7 +16,7 @@ from runtime.conversation.conversations import Conversations
 from runtime.conversation.mind import Incoming
 from runtime.conversation.store import MAIN
 from runtime.errors import InroError
-from runtime.terminal import printable
+from runtime.terminal import ASKING_HINT, printable
 
 log = logging.getLogger(__name__)
 
@@ -165,6 +165,8 @@ class SerialConsole:
             async for event in turn.events:
                 if isinstance(event, events.Said):
                     self._write(event.text)
+                elif isinstance(event, events.Asking) and event.waits:
+                    self._write(f"\n[{ASKING_HINT}]\n")
                 elif isinstance(event, events.TurnEnded) and event.error:
                     self._write("\n" * bool(event.text) + event.error.message)
         except asyncio.CancelledError:

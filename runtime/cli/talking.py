@@ -13,7 +13,7 @@ from runtime.cli.common import json_option, places, places_options, show
 from runtime.errors import InroError, InvalidInputError, TooLargeError
 from runtime.limits import IMAGE_BYTES, TEXT_BYTES
 from runtime.state import State
-from runtime.terminal import printable
+from runtime.terminal import ASKING_HINT, printable
 
 if TYPE_CHECKING:
     from runtime.client import Client
@@ -136,6 +136,9 @@ def _turn(client: "Client", conversation: str, message: dict[str, Any], show_too
             elif event["type"] == "tool_call" and show_tools:
                 click.secho(f" [{printable(event['name'])}] ", dim=True, nl=False)
                 line_open = True
+            elif event["type"] == "asking" and event["waits"]:
+                hint = "\n" * (line_open and sys.stdout.isatty()) + f"inro: {ASKING_HINT}"
+                click.echo(hint, err=True)
             elif event["type"] == "turn_ended":
                 end = event
     except KeyboardInterrupt:

@@ -10,7 +10,7 @@ from runtime.conversation.mind import Incoming, Mind, RoomMaker
 from runtime.conversation.store import Conversation, ConversationStore, checked_name
 from runtime.conversation.turn import Turn
 from runtime.errors import BusyError, ConfigError, InroError, InvalidInputError, TooLargeError
-from runtime.events import Bus, Feed, StartedAfresh, TurnEnded, TurnEvent
+from runtime.events import Asking, Bus, Event, Feed, StartedAfresh, ToolCalled, TurnEnded, TurnEvent
 from runtime.limits import TEXT_BYTES
 
 NO_MODEL = mark("I have no model to think with yet. Run inro setup to give me one.")
@@ -35,13 +35,13 @@ class ActiveTurn:
         free: Callable[[], None],
         make_room: RoomMaker | None = None,
     ) -> None:
-        self.events: Feed[TurnEvent] = Feed()
+        self.events: Feed[TurnEvent | Asking] = Feed()
         self.accepted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.gives_way = incoming.via == "unasked" or incoming.speculative
         self._bus, self._free = bus, free
         self._held: list[TurnEvent] | None = []  # until the message is on the card
         self._storing = asyncio.Lock()
-        self._cancelled = False
+        self._cancelled = self._in_a_call = False
         self._turn = Turn(mind, name, incoming, self._emit, make_room)
         self._task = asyncio.create_task(self._run(incoming.speculative))
 
@@ -94,7 +94,8 @@ class ActiveTurn:
             if not speculative:
                 self._release()
             self.accepted.set_result(None)
-            end = await self._turn.answer()
+            with self._bus.listening(self._pass_on_question):
+                end = await self._turn.answer()
         finally:
             self._free()
         self._emit(end)
@@ -106,7 +107,13 @@ class ActiveTurn:
         for event in held:
             self._emit(event)
 
+    def _pass_on_question(self, event: Event) -> None:
+        """Its client would otherwise wait in silence while a tool asks for consent."""
+        if self._in_a_call and isinstance(event, Asking):
+            self.events.put(event)
+
     def _emit(self, event: TurnEvent) -> None:
+        self._in_a_call = isinstance(event, ToolCalled)
         if self._held is not None:
             self._held.append(event)
         else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from starlette.responses import Response
 
-from runtime.events import Bus, Feed
+from runtime.events import Asking, Bus, Event, Feed
 from runtime.server.bodies import event_stream, kept_alive
 
 if TYPE_CHECKING:
@@ -22,6 +22,12 @@ class Streams:
     def __init__(self) -> None:
         self._feeds: set[Feed[object]] = set()
         self._ring: Ring | None = None
+        self._question: Asking | None = None
+
+    def note(self, event: Event) -> None:
+        """A reader who arrives while the device asks for consent is told the question."""
+        if isinstance(event, Asking):
+            self._question = event if event.waits else None
 
     def follow(self, *sources: Source, backlog: int | None = None) -> Response:
         """From the event `open` on, nothing is missed."""
@@ -32,7 +38,7 @@ class Streams:
         if not self._ring:
             from runtime.server.live_ring import Ring
 
-            self._ring = Ring()
+            self._ring = Ring(lambda: self._question)
             bus.listen(self._ring.add)
         return event_stream(self._events(partial(self._ring.reading, last_id)))
 

@@ -17,7 +17,8 @@ Reader = Callable[[bytes], None]
 
 
 class Ring:
-    def __init__(self) -> None:
+    def __init__(self, standing: Callable[[], Event | None] = lambda: None) -> None:
+        self._standing = standing  # what still holds, for a reader who cannot be caught up
         self._run = os.urandom(6).hex()  # so an id from before a restart is never one of ours
         self._count = self._size = 0
         self._frames: deque[bytes] = deque()
@@ -41,7 +42,9 @@ class Ring:
         missed = self._missed(last_id or "")
         opening = {"type": "open"} | ({"resumed": missed is not None} if last_id else {})
         place = f"{self._run}-{self._count - (missed or 0)}"
-        again = islice(self._frames, len(self._frames) - (missed or 0), None)
+        again = list(islice(self._frames, len(self._frames) - (missed or 0), None))
+        if missed is None and (standing := self._standing()):
+            again.append(event_frame(standing, place))
         reader(b"".join([event_frame(opening, place), *again]))
         self._readers.append(reader)
         try:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support.daemon import running, settings
-from tests.support.fake_provider import say
+from tests.support.fake_provider import call, say
 from tests.support.waiting import until
 
 
@@ -65,6 +65,16 @@ async def test_it_is_locked_until_the_owner_holds_the_button(console, provider):
     terminal.type("Hello\r")
     await terminal.shows("Hold the button")
     assert not provider.requests
+
+
+async def test_it_says_when_a_tool_waits_for_consent(console, provider):
+    inro, terminal = console
+    await knock(inro, terminal)
+    await inro.hold()
+    await terminal.shows("> ")
+    provider.script(call(("body", {"op": "power", "value": "off"})))
+    terminal.type("Power off\r")
+    await terminal.shows("The device is asking")
 
 
 async def test_it_talks_in_the_main_conversation_and_ctrl_c_cancels(console, provider):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from runtime.events import Bus, Heard
+from runtime.events import Asking, Bus, Heard
 from runtime.past.events import Forgot
 from runtime.server import bodies, live, live_ring
 from runtime.server.live import Streams
@@ -17,6 +17,7 @@ def parsed(chunk):
 class Daemon:
     def __init__(self):
         self.bus, self.streams = Bus(), Streams()
+        self.bus.listen(self.streams.note)
 
     def stream(self, last_id=None):
         return self.streams.resume(self.bus, last_id).body_iterator
@@ -40,6 +41,16 @@ async def test_a_reader_who_comes_back_gets_what_it_missed_once():
     assert [event["text"] for event, _ in missed] == ["a", "b", "c"]
     assert (await daemon.visit(missed[0][1]))[1:] == missed[1:]
     assert (await daemon.visit(missed[-1][1]))[1:] == []
+
+
+async def test_a_reader_who_arrives_during_a_question_is_told_it_once():
+    daemon = Daemon()
+    daemon.bus.publish(Asking(True, "Power off?"))
+    _, (question, place) = await daemon.visit()
+    assert question == {"type": "asking", "waits": True, "text": "Power off?"}
+    assert (await daemon.visit(place))[1:] == []
+    daemon.bus.publish(Asking(False))
+    assert (await daemon.visit())[1:] == []
 
 
 @pytest.mark.parametrize("number", ["9", "-1", "", "x", "9" * 5000])
