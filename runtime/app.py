@@ -12,6 +12,7 @@ from starlette.routing import BaseRoute
 
 from body.language import speaking
 from runtime import events
+from runtime.callbacks import Callbacks
 from runtime.clock import Clock
 from runtime.config.plan import Plan
 from runtime.conversation.conversations import Conversations
@@ -70,7 +71,7 @@ class App:
         self.handover: dict[str, Any] = {}  # outlives a restart
         self.is_service = False
         self.fault: ConfigError | None = None
-        self.on_health: list[Callable[[Health], None]] = []
+        self.on_health: Callbacks[[Health]] = Callbacks()
         self._stack, self._closing = stack, asyncio.Event()
         self._kept_running: dict[str, tuple[Run, bool]] = {}
 
@@ -85,6 +86,7 @@ class App:
     async def open(self, listener: socket.socket) -> None:
         stack = self._stack
         stack.enter_context(speaking(self.config.agent.language))
+        self.bus.listen(self.streams.note)
         await self._open_board()
         self.stores = await stack.enter_async_context(Stores(self.state, self.clock, self.bus))
         with self._not_in_repair():
@@ -135,7 +137,8 @@ class App:
         self.inner = InnerState(
             stores.database, stores.memory, self.bus, self.clock, self.config.felt.natural
         )
-        self.inner.on_change = self.stage.feel
+        self.inner.on_change.append(self.stage.feel)
+        self.on_health.append(self.inner.health)
         await self.inner.open()
         self._stack.push_async_callback(self.inner.close)
         self.keep("felt state", self.inner.run)
@@ -143,7 +146,7 @@ class App:
     async def _open_mind(self) -> None:
         stores, agent = self.stores, self.config.agent
         stack = await self._stack.enter_async_context(AsyncExitStack())
-        self.services = Services(self.plan, stack, self._report_health)
+        self.services = Services(self.plan, stack, self.on_health)
         if self.parts.simulator:
             self.services.http.event_hooks["request"].append(self.parts.simulator.pass_request)
         self.services.usage = stores.usage
@@ -159,7 +162,7 @@ class App:
             PinnedWithSkills(stores.memory, self.config.memory.pinned_bytes),
             *(stores.conversations, stores.usage, self.clock),
             remarkers=[lambda name, incoming, pressure: self.inner.sense(name, pressure)],
-            on_pressure=self.inner.set_context,
+            on_pressure=Callbacks([self.inner.set_context]),
         )
         self.conversations = Conversations(self.mind, stores.conversations, self.bus)
         self.kept = Kept(
@@ -195,10 +198,6 @@ class App:
             conversation = await self.stores.conversations.load(MAIN)
             if conversation.messages:
                 self.inner.set_context(MAIN, min(1, self.mind.pressure(conversation, model)))
-
-    def _report_health(self, health: Health) -> None:
-        for listener in (self.inner.health, *self.on_health):
-            listener(health)
 
     def _after_turn(self, event: events.Event) -> None:
         if isinstance(event, events.TurnEnded):

@@ -4,12 +4,13 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
+
+from runtime.callbacks import Callbacks
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ _ABSOLUTE_AND_CANCELLED_ON_SET = 1 | 2  # see timerfd_create(2)
 class Clock:
     def __init__(self, zone: str | None = None) -> None:
         self._zone = ZoneInfo(zone) if zone else None
-        self.on_step: list[Callable[[], object]] = []
+        self.on_step: Callbacks[[]] = Callbacks()
 
     def now(self) -> float:
         return time.time()
@@ -44,8 +45,7 @@ class Clock:
             return os.urandom(16).hex()
 
     def stepped(self) -> None:
-        for listener in self.on_step:
-            listener()
+        self.on_step()
 
     async def watch(self) -> None:
         """Call `on_step` whenever the clock is set, or the machine wakes from sleep."""

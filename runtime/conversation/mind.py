@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from runtime.callbacks import Callbacks
 from runtime.clock import Clock
 from runtime.config.schema import PositionName
 from runtime.conversation import tokens
@@ -69,7 +70,7 @@ class Mind:
     usage: UsageLedger
     clock: Clock
     remarkers: list[Remarker] = field(default_factory=list)
-    on_pressure: Callable[[str, float], None] = lambda conversation, pressure: None
+    on_pressure: Callbacks[[str, float]] = field(default_factory=Callbacks)
     rounds: int = MAX_ROUNDS
     depth: int = 0
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ from body.felt.posture import ALERT_SECONDS, posture
 from body.felt.receptors import Carried
 from body.felt.senses import BodyFeeling
 from runtime import events
+from runtime.callbacks import Callbacks
 from runtime.clock import Clock, nap
 from runtime.conversation.mind import Remark
 from runtime.conversation.store import MAIN
@@ -74,8 +75,7 @@ class InnerState:
         self._opened = self._recount_due = False
         self._failing: set[str] = set()
         self._wake = asyncio.Event()
-        self.on_change: Callable[[Felt], None] = lambda felt: None
-        self.on_health: Callable[[Health], None] = lambda health: None
+        self.on_change: Callbacks[[Felt]] = Callbacks()
         self.history, self.drift = self._heart.history, self._heart.drift
         self.tools: list[Tool[Any]] = [
             todo_tool(self._tasks, clock, self._heart.make),
@@ -123,7 +123,6 @@ class InnerState:
     def health(self, health: Health) -> None:
         if strained := self._activity.attempt(health, self._heart.now()):
             self._bus.publish(strained)
-        self.on_health(health)
         self._stir()
 
     def set_thinking(self, thinking: bool) -> None:

@@ -10,6 +10,7 @@ from body.felt.senses import BodyFeeling
 from body.language import _, mark
 from body.readings import current, feeling
 from runtime import events
+from runtime.callbacks import Callbacks
 from runtime.handheld.parts import Parts
 from runtime.handheld.stage import Stage
 from runtime.supervision import Supervisor
@@ -26,13 +27,13 @@ WARNINGS = {
 class Care:
     """The callbacks are set by whoever puts the parts together."""
 
-    on_feeling: Callable[[BodyFeeling], None]
     on_host: Callable[[bool], None]
     power_off: Callable[[], Awaitable[object]]
 
     def __init__(self, parts: Parts, stage: Stage, bus: events.Bus, tasks: Supervisor) -> None:
         self.battery: BatteryState | None = None
         self.host_attached = False
+        self.on_feeling: Callbacks[[BodyFeeling]] = Callbacks()
         self._parts, self._stage, self._bus, self._tasks = parts, stage, bus, tasks
         self._gauge = BatteryCare()
         self._powering_off: asyncio.Task[object] | None = None

@@ -3,11 +3,12 @@
 import asyncio
 import sqlite3
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
 
+from runtime.callbacks import Callbacks
 from runtime.database import Database
 from runtime.errors import InvalidInputError, NotFoundError
 from runtime.peers.cards import Card, NewKey, is_name, is_route
@@ -30,7 +31,7 @@ class Book:
     """Each of `on_change` is called after every change."""
 
     def __init__(self, database: Database, keys: Keys) -> None:
-        self.on_change: list[Callable[[], object]] = []
+        self.on_change: Callbacks[[]] = Callbacks()
         self._database, self._keys = database, keys
         self._peers: dict[int, Peer] = {}
         self._ids: dict[bytes, int] = {}
@@ -46,8 +47,7 @@ class Book:
             usable = tuple(filter(is_route, _words(addresses)))
             self._peers[number] = Peer(key, unique, usable, _words(tools), number, knows)
         self._ids = {peer.key: peer.id for peer in self._peers.values()}
-        for listener in self.on_change:
-            listener()
+        self.on_change()
 
     def all(self) -> list[Peer]:
         return list(self._peers.values())

@@ -113,10 +113,9 @@ class Agenda:
         app.keep("queued notes", show_notes_left_by_a_kill)
 
     def _join_budget(self, app: "App") -> None:
-        budget, care, feel_body = self.budget, app.body.care, app.body.care.on_feeling
+        budget, care = self.budget, app.body.care
 
         def feel(feeling: BodyFeeling) -> None:
-            feel_body(feeling)
             low, bearer = care.battery and care.battery.level != "ok", app.parts.senses.bearer.value
             budget.feel(
                 low_battery=bool(low and not feeling.charging),
@@ -133,12 +132,13 @@ class Agenda:
             app.bus.publish(events.Noticed("Paused", _(text), fault=True))
             app.tasks.spawn(self.inbox.put("budget", text))
 
-        care.on_feeling, app.inner.on_health = feel, budget.health
+        care.on_feeling.append(feel)
+        app.on_health.append(budget.health)
         budget.on_change, budget.on_refusal = changed, refused
         app.stores.usage.owes_an_answer = lambda: app.kept.count > 0
 
     def _join_owner(self, app: "App") -> None:
-        stage, controls, contact = app.stage, app.hands.controls, app.hands.controls.on_press
+        stage, controls = app.stage, app.hands.controls
         entries = Entries(
             *(self.schedules, self.inbox, self.budget, app.body.consent),
             *(app.hands.navigator, stage, app.clock, app.tasks),
@@ -153,7 +153,7 @@ class Agenda:
 
         def pressed() -> None:
             if not self.alarms.ringing:  # a dismissal is not contact
-                contact()
+                app.inner.pressed()
 
         self.inbox.on_change = lambda: stage.set_inbox(self.inbox.unread > 0)
         self.inbox.on_urgent, stage.on_unheard = tap_for_urgent, keep_unheard

@@ -69,7 +69,8 @@ class Body:
             if attached:
                 app.tasks.spawn(host.release_all())
 
-        care.on_feeling, care.on_host = feel, host_changed
+        care.on_feeling.append(feel)
+        care.on_host = host_changed
         care.power_off = deeds.power_off_for_the_battery
         app.mind.toolbox.add(body_tool(actions, report.read))
         app.keep("senses", parts.senses.run, during_trial=True)

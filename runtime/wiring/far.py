@@ -3,9 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from body.felt.senses import BodyFeeling
 from display.scene import Notice
-from runtime.felt.snapshot import Felt
 from runtime.peers.broker import Broker
 from runtime.peers.far import Far
 from runtime.peers.office import Office
@@ -33,24 +31,18 @@ def _open_home_assistant(
     home = HomeAssistant(
         broker, app.config.agent.name, app.stores.database, app.agenda.inbox, app.clock
     )
-    stage, show_felt, feel_body = app.stage, app.inner.on_change, app.body.care.on_feeling
+    stage = app.stage
 
-    def report() -> None:
+    def report(*_: object) -> None:
         home.show("posture", stage.scene.posture)
         home.show("battery", stage.scene.marks.battery)
-
-    def felt(state: Felt) -> None:
-        show_felt(state)
-        report()
-
-    def sensed(feeling: BodyFeeling) -> None:
-        feel_body(feeling)
-        report()
 
     def notify(text: str) -> None:
         stage.notify(Notice(NAME, text))
         tap()
 
-    app.inner.on_change, app.body.care.on_feeling, home.on_notification = felt, sensed, notify
+    home.on_notification = notify
+    app.inner.on_change.append(report)
+    app.body.care.on_feeling.append(report)
     broker.on_connect.append(report)
     return home.run

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -11,6 +10,7 @@ from starlette.routing import Route
 from body.language import _
 from device.boards.detect import is_raspberry_pi
 from display.scene import Notice
+from runtime.callbacks import Callbacks
 from runtime.server.later import Later
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Network:
     """
 
     def __init__(self, app: "App") -> None:
-        self.on_change: list[Callable[[], None]] = []
+        self.on_change: Callbacks[[]] = Callbacks()
         self._app, self._simulator = app, app.parts.simulator
         self._wifi: Wifi | None = None
         self._no_firmware: str | None = None
@@ -143,8 +143,7 @@ class Network:
     def _tell(self) -> None:
         if (facts := self._facts()) != self._told:
             self._told = facts
-            for listener in list(self.on_change):
-                listener()
+            self.on_change()
 
 
 def _owns_the_radio(app: "App") -> bool:

@@ -1,10 +1,10 @@
 """What the PIN holds shut. Its own code is imported only once one is set."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from runtime import events
+from runtime.callbacks import Callbacks
 from runtime.handheld.controls import Controls
 from runtime.handheld.overlay import Overlay
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Pin:
     def __init__(self, app: "App", controls: Controls, overlay: Overlay, hint: str) -> None:
-        self.on_change: list[Callable[[], None]] = []  # of `locked`
+        self.on_change: Callbacks[[]] = Callbacks()  # of `locked`
         self._app, self._controls, self._overlay, self._hint = app, controls, overlay, hint
 
     @property
@@ -64,5 +64,4 @@ class Pin:
             body.keyboard.stop()
             if body.console:
                 body.console.lock()
-        for listener in self.on_change:
-            listener()
+        self.on_change()

@@ -44,14 +44,7 @@ class Positions:
             app.keep(position.name, position.run)
         subagents = Subagents(mind, setting, thinking, app.tasks)
         await subagents.report_the_cut_off()
-
-        feel = mind.on_pressure
-
-        def on_pressure(conversation: str, pressure: float) -> None:
-            feel(conversation, pressure)
-            archivist.feel(conversation, pressure)
-
-        mind.on_pressure = on_pressure
+        mind.on_pressure.append(archivist.feel)
         mind.toolbox.consent = app.body.consent.require
         mind.remarkers.append(voice.remark)
         pinned_bytes = app.config.memory.pinned_bytes

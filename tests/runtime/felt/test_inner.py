@@ -37,7 +37,7 @@ async def commits(life):
 
 async def test_posture_follows_events(life):
     shown, inner, publish = [], life.inner, life.bus.publish
-    inner.on_change = lambda felt: shown.append(felt.posture)
+    inner.on_change.append(lambda felt: shown.append(felt.posture))
     for act, posture in [
         (lambda: publish(events.Listening("open")), "listening"),
         (lambda: publish(events.Listening("recognising")), "processing"),
@@ -69,7 +69,7 @@ async def test_it_is_processing_until_the_last_of_two_turns_ends(life):
 @pytest.mark.parametrize(("outcome", "lasts"), [("answered", 120), ("rate_limited", 60)])
 async def test_alertness_and_straining_end_with_no_event(life, outcome, lasts):
     shown = []
-    life.inner.on_change = lambda felt: shown.append(felt.posture)
+    life.inner.on_change.append(lambda felt: shown.append(felt.posture))
     life.inner.pressed()
     life.inner.health(Health("main", outcome))
     life.wait(seconds=lasts - 0.25)
@@ -206,7 +206,7 @@ async def test_a_stored_state_that_cannot_be_read_does_not_stop_the_start(life, 
 async def test_r14_a_day_of_readings_and_decay_writes_once_an_hour(life, caplog):
     await life.turn()
     written, log, shown = await commits(life), await life.memory.log(), []
-    life.inner.on_change = lambda felt: shown.append(felt.mood.name)
+    life.inner.on_change.append(lambda felt: shown.append(felt.mood.name))
     for reading in range(1, 24 * 120 + 1):
         life.wait(seconds=30)
         life.inner.feel_body(BodyFeeling(100 - reading / 30, False, None, True, False))

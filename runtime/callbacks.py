@@ -1,0 +1,14 @@
+"""A callback that more than one part may need."""
+
+from collections.abc import Callable
+from typing import Generic, ParamSpec
+
+P = ParamSpec("P")
+
+
+class Callbacks(list[Callable[P, object]], Generic[P]):
+    """Calling it calls each in order. One may remove itself meanwhile."""
+
+    def __call__(self, *arguments: P.args, **named: P.kwargs) -> None:
+        for callback in tuple(self):
+            callback(*arguments, **named)
