@@ -9,6 +9,8 @@ from pathlib import Path
 
 import serial
 
+from device.backoff import Backoff
+
 log = logging.getLogger(__name__)
 
 MAX_BACKLOG = 64 * 1024
@@ -42,17 +44,16 @@ class SerialPort:
             self._flush(self._node)
 
     async def _open(self) -> serial.Serial:
-        delay = FIRST_RETRY
+        backoff = Backoff(FIRST_RETRY, LAST_RETRY)
         while True:
             try:
                 port = serial.Serial(self._path)
             except (OSError, termios.error) as error:
-                if delay == FIRST_RETRY:
+                if not backoff.begun:
                     log.info("Waiting for the serial port: %s", error)
-                await asyncio.sleep(delay)
-                delay = min(delay * 2, LAST_RETRY)
+                await asyncio.sleep(backoff.next_pause())
             else:
-                if delay != FIRST_RETRY:
+                if backoff.begun:
                     log.info("The serial port %s is open", self._path)
                 return port
 

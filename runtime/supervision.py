@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 
+from device.backoff import Backoff
 from runtime.errors import InroError
 
 log = logging.getLogger(__name__)
@@ -42,12 +43,11 @@ class Supervisor:
 
 async def _restarting(name: str, run: Run) -> None:
     """A spell of failing is logged as it begins, and as a run finishes or outlasts the pauses."""
-    pause: float | None = None  # the last of this spell
+    backoff = Backoff(FIRST_PAUSE, LONGEST_PAUSE)
 
     def recovered() -> None:
-        nonlocal pause
-        if pause is not None:
-            pause = None
+        if backoff.begun:
+            backoff.reset()
             log.info("The %s works again", name)
 
     while True:
@@ -57,9 +57,8 @@ async def _restarting(name: str, run: Run) -> None:
             recovered()
             return
         except Exception:
-            if pause is None:
+            if not backoff.begun:
                 log.exception("The %s stopped, and is being restarted", name)
         finally:
             lasting.cancel()
-        pause = FIRST_PAUSE if pause is None else min(2 * pause, LONGEST_PAUSE)
-        await asyncio.sleep(pause)
+        await asyncio.sleep(backoff.next_pause())

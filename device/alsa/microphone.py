@@ -8,6 +8,7 @@ from contextlib import suppress
 from device.alsa.link import STALL_SECONDS, Link, Stream
 from device.alsa.shaping import byte_count, faded
 from device.audio import MICROPHONE_RATE, SAMPLE_BYTES
+from device.backoff import Backoff
 
 # Capture waits for one period. The buffer adds no delay: it is room for a busy moment.
 STREAM = Stream(MICROPHONE_RATE, period=0.02, buffer=0.5, stdout=PIPE)
@@ -20,12 +21,12 @@ class AlsaMicrophone:
         self._link = link
         self._on_samples: Callable[[bytes], None] | None = None
         self._task: asyncio.Task[None] | None = None
-        self._retry = RETRY_SECONDS[0]
+        self._backoff = Backoff(*RETRY_SECONDS)
 
     def open(self, on_samples: Callable[[bytes], None]) -> None:
         self._on_samples = on_samples
         if self._task is None:
-            self._retry = RETRY_SECONDS[0]
+            self._backoff.reset()
             self._task = self._link.spawn(self._capture())
 
     def close(self) -> None:
@@ -38,9 +39,8 @@ class AlsaMicrophone:
             await self._link.run(STREAM, self._read)
             self._link.plugged.clear()
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._retry):
+                async with asyncio.timeout(self._backoff.next_pause()):
                     await self._link.plugged.wait()
-            self._retry = min(self._retry * 2, RETRY_SECONDS[1])
 
     async def _read(self, process: Process) -> None:
         assert process.stdout is not None
@@ -54,7 +54,7 @@ class AlsaMicrophone:
             pcm, odd = pcm[:whole], pcm[whole:]
             if count < FADE_BYTES:
                 self._link.works()
-                self._retry = RETRY_SECONDS[0]
+                self._backoff.reset()
                 head = pcm[: FADE_BYTES - count]
                 levels = count / FADE_BYTES, (count + len(head)) / FADE_BYTES
                 pcm = faded(head, *levels) + pcm[len(head) :]

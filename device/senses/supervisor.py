@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Generic
 
+from device.backoff import Backoff
 from device.senses.reading import Reading, T
 
 log = logging.getLogger(__name__)
@@ -29,18 +30,18 @@ class Outage:
     """Logs a failure when it begins and when it ends, and spaces the retries between."""
 
     def __init__(self, what: str, level: int = logging.WARNING) -> None:
-        self._what, self._level, self._delay = what, level, 0.0
+        self._what, self._level = what, level
+        self._backoff = Backoff(FIRST_RETRY, LAST_RETRY)
 
     def failed(self, cause: str) -> float:
-        if not self._delay:
+        if not self._backoff.begun:
             log.log(self._level, "%s is unavailable. %s", self._what, cause)
-        self._delay = min(LAST_RETRY, self._delay * 2 or FIRST_RETRY)
-        return self._delay
+        return self._backoff.next_pause()
 
     def over(self) -> None:
-        if self._delay:
+        if self._backoff.begun:
             log.info("%s is back", self._what)
-        self._delay = 0.0
+        self._backoff.reset()
 
 
 class Sense(Generic[T]):

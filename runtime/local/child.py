@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from device.backoff import Backoff
 from runtime.errors import InroError
 
 log = logging.getLogger(__name__)
@@ -91,7 +92,7 @@ class Server:
             await asyncio.gather(task, return_exceptions=True)
 
     async def _supervise(self) -> None:
-        backoff = FIRST_BACKOFF
+        backoff = Backoff(FIRST_BACKOFF, LONGEST_BACKOFF)
         while True:
             began = time.monotonic()
             ending = await self._run_once()
@@ -106,9 +107,8 @@ class Server:
                 log.warning("The local %s server %s. Restarting it.", self._name, ending)
                 self._down_logged = True
             if time.monotonic() - began > LONGEST_BACKOFF:
-                backoff = FIRST_BACKOFF
-            await asyncio.sleep(backoff)
-            backoff = min(backoff * 2, LONGEST_BACKOFF)
+                backoff.reset()
+            await asyncio.sleep(backoff.next_pause())
 
     async def _run_once(self) -> str:
         """Returns how it ended."""

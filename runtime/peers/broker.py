@@ -8,6 +8,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
+from device.backoff import Backoff
 from runtime.clock import nap
 from runtime.config.load import broker_address, broker_tls
 from runtime.config.schema import Mqtt
@@ -73,7 +74,7 @@ class Broker:
         return taken
 
     async def run(self) -> None:
-        pause = FIRST_PAUSE
+        backoff = Backoff(FIRST_PAUSE, LONGEST_PAUSE)
         while True:
             began = time.monotonic()
             self._stirred.clear()
@@ -82,10 +83,10 @@ class Broker:
             except (OSError, InroError) as error:
                 self._fail("", _explained(error))
             if self.connected and time.monotonic() - began > STEADY_SECONDS:
-                pause = FIRST_PAUSE
+                backoff.reset()
             self.connected = False
-            await nap(self._stirred, pause * random.uniform(0.75, 1.25) if self.online() else None)
-            pause = min(2 * pause, LONGEST_PAUSE)
+            pause = backoff.next_pause() * random.uniform(0.75, 1.25)
+            await nap(self._stirred, pause if self.online() else None)
 
     async def _stay_connected(self) -> None:
         self._check_network()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from device.backoff import Backoff
 from runtime.channels.telegram.bot import BotError
 from runtime.clock import nap
 
@@ -15,7 +16,7 @@ class Trouble:
     """Each job, such as polling or sending, fails and recovers by itself."""
 
     def __init__(self) -> None:
-        self._failing: dict[str, tuple[BotError, float]] = {}
+        self._failing: dict[str, tuple[BotError, Backoff]] = {}
 
     @property
     def text(self) -> str | None:
@@ -24,12 +25,14 @@ class Trouble:
     async def wait_out(self, job: str, error: BotError, stirred: asyncio.Event) -> None:
         if all(error.kind != known.kind for known, _ in self._failing.values()):
             log.warning("%s", error)
-        pause = 2 * self._failing[job][1] if job in self._failing else FIRST_PAUSE
-        self._failing[job] = error, min(pause, LONGEST_PAUSE)
+        earlier = self._failing.get(job)
+        backoff = earlier[1] if earlier else Backoff(FIRST_PAUSE, LONGEST_PAUSE)
+        self._failing[job] = error, backoff
+        pause = backoff.next_pause()
         if error.retry_after:
             await asyncio.sleep(error.retry_after)
         else:
-            await nap(stirred, self._failing[job][1])
+            await nap(stirred, pause)
 
     def over(self, job: str) -> None:
         if self._failing.pop(job, None) and not self._failing:

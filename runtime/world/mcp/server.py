@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from body.language import _
+from device.backoff import Backoff
 from runtime.agenda import settings
 from runtime.database import Database
 from runtime.supervision import Supervisor
@@ -60,9 +61,10 @@ class Server:
 
     async def survey(self) -> None:
         """Learn its tools. A program whose tools are known is left alone until one is called."""
-        is_program, pause = bool(self.client.config.command), FIRST_PAUSE
+        is_program = bool(self.client.config.command)
         if is_program and self.listing.offers:
             return self._tell()
+        backoff = Backoff(FIRST_PAUSE, LONGEST_PAUSE)
         while True:
             try:
                 await self.client.tools()
@@ -71,8 +73,7 @@ class Server:
                 self._note(error)
             if self.listing.offers:
                 return None
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, LONGEST_PAUSE)
+            await asyncio.sleep(backoff.next_pause())
         self._note(None)
         if is_program and not self._called:
             await self.client.close()

@@ -1,0 +1,16 @@
+from device.backoff import Backoff
+
+
+def test_pauses_double_up_to_the_longest():
+    backoff = Backoff(0.5, 3)
+    assert [backoff.next_pause() for _ in range(5)] == [0.5, 1, 2, 3, 3]
+
+
+def test_a_reset_goes_back_to_the_first_pause():
+    backoff = Backoff(1, 60)
+    assert not backoff.begun
+    backoff.next_pause()
+    assert backoff.begun
+    backoff.reset()
+    assert not backoff.begun
+    assert backoff.next_pause() == 1
