@@ -1,15 +1,12 @@
 """Decode Ogg Opus for a recogniser that takes only samples, with a program that is installed."""
 
-import asyncio
 import shutil
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from subprocess import DEVNULL, PIPE
+from contextlib import aclosing, suppress
 
 from body.language import mark
 from device.audio import MICROPHONE_RATE, SAMPLE_BYTES, Sound
 from runtime.errors import ConfigError, InroError
-from runtime.voice.wav import stream_wav
+from runtime.voice.adapters.piping import sound_from
 
 NO_DECODER = mark("To hear voice notes I need a decoder. Run: sudo apt install opus-tools")
 BROKEN = mark("I can't decode that voice note. Please record it again.")
@@ -24,30 +21,13 @@ async def decode(ogg: bytes, most_seconds: int) -> Sound:
     commands = (line.split() for line in _DECODERS)
     if not (command := next((each for each in commands if shutil.which(each[0])), None)):
         raise ConfigError(NO_DECODER)
-    process = await asyncio.create_subprocess_exec(
-        *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
-    )
-    assert process.stdin and process.stdout
-    process.stdin.write(ogg)  # buffered: it flows as the decoder reads
-    process.stdin.close()
     pcm = bytearray()
-    try:
-        with suppress(InroError):  # no WAV came
-            async for sound in stream_wav(_chunks(process.stdout)):
+    with suppress(InroError):  # no WAV came
+        async with aclosing(sound_from(command, ogg)) as sounds:
+            async for sound in sounds:
                 pcm += sound.pcm
                 if len(pcm) > most_seconds * MICROPHONE_RATE * SAMPLE_BYTES:
                     break
-    finally:
-        if not process.stdout.at_eof():
-            with suppress(ProcessLookupError):
-                process.kill()
-        await process.stdout.read()
-        await process.wait()
     if not pcm:
         raise InroError(BROKEN)
     return Sound(bytes(pcm), MICROPHONE_RATE)
-
-
-async def _chunks(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
-    while data := await reader.read(65536):
-        yield data
