@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from dbus_next.aio.message_bus import MessageBus
 from dbus_next.constants import BusType, MessageType
@@ -180,6 +180,26 @@ class SystemBus:
             with suppress(BusError):
                 while added and not connection.closed:
                     await self.call(*BUS, "RemoveMatch", "s", [added.pop()], seconds=1)
+
+    async def watch(
+        self,
+        matches: Sequence[Match],
+        on_listening: Callable[[], object],
+        on_signal: Callable[[Signal], object],
+    ) -> NoReturn:
+        """Listens until the bus is lost, and then raises OSError."""
+        lost = asyncio.Event()
+
+        def heard(signal: Signal | None) -> None:
+            if signal:
+                on_signal(signal)
+            else:
+                lost.set()
+
+        async with self.subscribe(heard, *matches):
+            on_listening()
+            await lost.wait()
+        raise OSError("The system bus hung up.")
 
     async def directed_signals(self, service: str, most: int) -> "asyncio.Queue[Signal]":
         """Those that a service addresses to this connection, which `subscribe` does not hear."""

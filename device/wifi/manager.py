@@ -40,18 +40,11 @@ class ManagedRadio:
         self._device = ""  # its path changes when NetworkManager restarts
 
     async def watch(self, changed: Callable[[Failure | None], None]) -> None:
-        lost = asyncio.Event()
-
-        def heard(signal: Signal | None) -> None:
-            if signal:
-                changed(self._failure(signal))
-            else:
-                lost.set()
-
-        async with self._bus.subscribe(heard, Match(NM, arg0=NM), *STATE_SIGNALS, *STORE_SIGNALS):
-            changed(None)
-            await lost.wait()
-        raise OSError("The system bus hung up.")
+        await self._bus.watch(
+            (Match(NM, arg0=NM), *STATE_SIGNALS, *STORE_SIGNALS),
+            on_listening=lambda: changed(None),
+            on_signal=lambda signal: changed(self._failure(signal)),
+        )
 
     async def status(self) -> Status:
         manager = await self._bus.get_all(NM, NM_PATH, NM)
