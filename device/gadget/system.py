@@ -3,12 +3,11 @@
 import asyncio
 from pathlib import Path
 
-from device.dbus import BusError, Match, Signal, SystemBus
+from device.dbus import BusError, SystemBus
 from device.gadget import GadgetError, Mode
 from device.gadget.configfs import Configfs
+from device.systemd import run_unit
 
-SYSTEMD = "org.freedesktop.systemd1"
-MANAGER = (SYSTEMD, "/org/freedesktop/systemd1", f"{SYSTEMD}.Manager")
 PATIENCE = 25.0  # a little more than the unit's own time limit
 
 
@@ -41,16 +40,6 @@ class SystemGadget:
                     f"The switch to {mode} mode failed, and USB is "
                     f"{f'in {now} mode' if now else 'off'}. `journalctl -u {unit}` says why."
                 )
-
-
-async def run_unit(bus: SystemBus, unit: str) -> None:
-    """Returns when the unit has finished, however it went, or the bus is lost."""
-    signals: asyncio.Queue[Signal | None] = asyncio.Queue()
-    # systemd tells whoever asked for a job of its end, with no need to call Subscribe.
-    async with bus.subscribe(signals.put_nowait, Match(SYSTEMD, "JobRemoved")):
-        (job,) = await bus.call(*MANAGER, "StartUnit", "ss", [unit, "replace"])
-        while (signal := await signals.get()) and signal.body[1] != job:
-            pass
 
 
 def _explain(error: BusError, unit: str) -> str:

@@ -8,12 +8,8 @@ from pathlib import Path
 
 from device.dbus import BusError, SystemBus
 from device.senses.supervisor import Outage
+from device.systemd import MANAGER
 
-SYSTEMD = (
-    "org.freedesktop.systemd1",
-    "/org/freedesktop/systemd1",
-    "org.freedesktop.systemd1.Manager",
-)
 AWAKE_UNIT = "inro-wifi-awake.service"
 
 
@@ -35,7 +31,7 @@ class WifiPower:
         while (saving := self._wanted) != self._asked and any(self._interfaces.glob("*/phy80211")):
             member = "StopUnit" if saving else "StartUnit"
             try:
-                await self._bus.call(*SYSTEMD, member, "ss", [AWAKE_UNIT, "replace"])
+                await self._bus.call(*MANAGER, member, "ss", [AWAKE_UNIT, "replace"])
             except BusError as error:
                 self._asked = None
                 self._outage.failed(f"{error} (it needs {AWAKE_UNIT} and 50-inro-power.rules)")

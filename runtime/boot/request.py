@@ -4,7 +4,7 @@ import asyncio
 import logging
 
 from device.dbus import BusError, SystemBus
-from device.gadget.system import run_unit
+from device.systemd import run_unit
 from runtime.boot.machine import Machine
 
 log = logging.getLogger(__name__)

@@ -23,10 +23,11 @@ from body.keyboard import Keyboard as ArmedKeyboard
 from body.refusal import RefusalError
 from device.dbus import BusError, SystemBus
 from device.gadget import GadgetError
-from device.gadget.system import MANAGER, SystemGadget
+from device.gadget.system import SystemGadget
 from device.hid.layouts import LAYOUTS, keymap
 from device.hid.port import HidgPort
 from device.serial_port import SerialPort
+from device.systemd import MANAGER
 from runtime.tools.body import BodyArguments, body_tool
 from tests.guest.computer import EV_KEY, EV_REL, Input, Keyboard, ask, until
 

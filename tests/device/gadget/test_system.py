@@ -5,7 +5,8 @@ import pytest
 
 from device.gadget import GadgetError, system
 from device.gadget.configfs import Configfs
-from device.gadget.system import MANAGER, SYSTEMD, SystemGadget
+from device.gadget.system import SystemGadget
+from device.systemd import MANAGER, SYSTEMD
 from tests.support.private_bus import private_bus
 
 pytestmark = pytest.mark.linux

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from device.dbus import SystemBus
-from device.power.wifi import AWAKE_UNIT, SYSTEMD, WifiPower
+from device.power.wifi import AWAKE_UNIT, WifiPower
+from device.systemd import MANAGER, SYSTEMD
 from tests.support.private_bus import private_bus
 
 
@@ -29,10 +30,10 @@ async def test_it_is_silent_without_wifi_and_warns_once_without_systemd(tmp_path
 async def test_the_unit_is_started_for_a_talk_and_stopped_after_it(tmp_path):
     (tmp_path / "wlan0/phy80211").mkdir(parents=True)
     async with private_bus() as bus:
-        await bus.start_service(SYSTEMD[0])
-        await bus.mock(*SYSTEMD[:2], "AddMockUnit", "s", AWAKE_UNIT)
-        unit = (await bus.client.call(*SYSTEMD, "GetUnit", "s", [AWAKE_UNIT]))[0]
-        state = SYSTEMD[0], unit, "org.freedesktop.systemd1.Unit", "ActiveState"
+        await bus.start_service(SYSTEMD)
+        await bus.mock(*MANAGER[:2], "AddMockUnit", "s", AWAKE_UNIT)
+        unit = (await bus.client.call(*MANAGER, "GetUnit", "s", [AWAKE_UNIT]))[0]
+        state = SYSTEMD, unit, "org.freedesktop.systemd1.Unit", "ActiveState"
         wifi = WifiPower(bus.client, tmp_path)
         await ask(wifi, False)
         assert await bus.client.get(*state) == "active"
