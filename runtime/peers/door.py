@@ -9,7 +9,7 @@ from starlette.routing import BaseRoute
 
 from runtime.config.load import split_address
 from runtime.config.plan import Plan
-from runtime.errors import ConfigError, InroError
+from runtime.errors import ConfigError
 from runtime.peers.cards import PATH, is_address, is_route
 from runtime.server.api import api
 from runtime.server.listeners import ANY, CABLE, HOTSPOT, address_of
@@ -39,11 +39,7 @@ class Door:
         async with self._moving:
             if self.port or not self._listen:
                 return
-            try:
-                listener = self._stack.enter_context(listen(self._listen))
-            except InroError as error:
-                words = str(error).replace("[server]", "[peers]")
-                raise InroError(words.replace("server.listen", "peers.listen")) from None
+            listener = self._stack.enter_context(listen(self._listen, "peers"))
             served = serving(api(self._routes()), listener, self._admits)
             await self._stack.enter_async_context(served)
             self.port = listener.getsockname()[1]

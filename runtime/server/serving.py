@@ -17,15 +17,16 @@ from runtime.errors import InroError
 GRACE_SECONDS = 2
 
 
-def listen(address: str) -> socket.socket:
-    host, port = split_address(address)
+def listen(address: str, section: str = "server") -> socket.socket:
+    """`section` is where the config gives the address, for an error to name."""
+    host, port = split_address(address, f"{section}.listen")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         cause = "another program has it" if error.errno == errno.EADDRINUSE else error.strerror
         raise InroError(
-            f"Cannot listen on {address}: {cause}. Change listen under [server] in the config."
+            f"Cannot listen on {address}: {cause}. Change listen under [{section}] in the config."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each token waits 40 ms
     return listener

@@ -14,6 +14,7 @@ from runtime.cli.peers import peers
 from runtime.config.places import Places
 from runtime.config.plan import make_plan
 from runtime.conversation.blocks import ToolCall
+from runtime.errors import InroError
 from runtime.peers.door import Door
 from runtime.tools.tool import Caller
 from tests.support.agenda import HOUR, MovedClock, feel_taps, use
@@ -167,6 +168,15 @@ def test_a_card_gives_no_ipv4_address_for_a_listener_on_ipv6(tmp_path, monkeypat
     for host, given in (("0.0.0.0", True), ("[::]", False)):
         places.config.write_text(f'[board]\nprofile = "sim"\n[peers]\nlisten = "{host}:8485"')
         assert ("http://192.0.2.7:8485/peer" in Door(make_plan(places)).addresses()) == given
+
+
+async def test_a_port_that_is_taken_is_blamed_on_the_peers_section(tmp_path):
+    places = Places(tmp_path / "config.toml", tmp_path / "state", True)
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        address = f"127.0.0.1:{other.getsockname()[1]}"
+        places.config.write_text(f'[board]\nprofile = "sim"\n[peers]\nlisten = "{address}"')
+        with pytest.raises(InroError, match=r"another program has it.*under \[peers\]"):
+            await Door(make_plan(places)).open()
 
 
 def test_the_commands_while_the_daemon_is_down(tmp_path):
