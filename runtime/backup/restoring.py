@@ -15,7 +15,7 @@ from runtime.account import as_owner_of
 from runtime.backup import SET_ASIDE, UNPACKED, settings
 from runtime.backup.archive import Archive
 from runtime.backup.sealing import DamagedError
-from runtime.backup.staging import OF_THE_BOARD
+from runtime.backup.staging import BOARD_FILES
 from runtime.config import edit
 from runtime.config.places import Places, find_places
 from runtime.config.plan import make_plan
@@ -106,7 +106,7 @@ def _describe(places: Places) -> str:
 
 
 def _own_entries(folder: Path) -> list[Path]:
-    return [entry for entry in folder.glob("*") if entry.name not in OF_THE_BOARD]
+    return [entry for entry in folder.glob("*") if entry.name not in BOARD_FILES]
 
 
 @contextmanager

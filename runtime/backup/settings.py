@@ -15,7 +15,7 @@ from runtime.config.edit import changed, fold
 from runtime.config.places import expand
 from runtime.errors import ConfigError
 
-OF_THE_BOARD = ("board.profile", "server.listen", "voice.microphone", "voice.speaker", "usb.serial")
+BOARD_KEYS = ("board.profile", "server.listen", "voice.microphone", "voice.speaker", "usb.serial")
 NAMING_FILES = ("screen.portraits", "mqtt.ca_file", "voice.wake_word")
 CARRIED = "config-files"  # in the state folder: what those settings name
 
@@ -43,7 +43,7 @@ def fit(data: bytes, config: Path, state: Path, unpacked_state: Path) -> bytes:
     here = ""
     with suppress(OSError, ValueError):
         here = decode(config.read_bytes())
-    changes = {key: _value(here, key) for key in OF_THE_BOARD}
+    changes = {key: _value(here, key) for key in BOARD_KEYS}
     with suppress(ConfigError, ValueError):
         text = decode(data)
         for key, source in _named_files(text, config.parent):

@@ -21,11 +21,11 @@ from runtime.update.journal import HEALTHY, TOLD
 log = logging.getLogger(__name__)
 
 # These belong to the board: a backup leaves them out, and a restore leaves them alone.
-OF_THE_BOARD = (
+BOARD_FILES = (
     *("lock", "reserve", ".cache", "models", "lost+found"),
     *(STAGE, UNPACKED, SET_ASIDE, TOLD),
 )
-LEFT_OUT = (*OF_THE_BOARD, "index", HEALTHY)
+LEFT_OUT = (*BOARD_FILES, "index", HEALTHY)
 PASSING = ("*.db-wal", "*.db-shm", "*.db-journal", ".*.new", "tmp_obj_*", "tmp_pack_*")
 MID_COMMIT = ("inro-intent.json", "inro-write.tmp", "index.lock")
 SPARE_BYTES = 16 * room.MB  # for the memory's files, and for the daemon to go on with

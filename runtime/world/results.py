@@ -8,7 +8,7 @@ import msgspec
 
 from runtime.tools.tool import RESULT_BYTES, Arguments, Caller, RefusalError, Tool, fitting
 
-PAGE_BYTES = RESULT_BYTES - 512  # leaves room for the other fields
+OUTSIDE_PAGE_BYTES = RESULT_BYTES - 512  # leaves room for the other fields
 KEPT_BYTES = 2 * 1024 * 1024  # the newest result is kept whatever its size
 
 
@@ -36,7 +36,7 @@ class Results:
 
     def of(self, origin: str, fields: dict[str, Any], caller: Caller) -> dict[str, Any]:
         """The fields, or their first page: of the text if that is all, or else of their JSON."""
-        if len(whole := msgspec.json.encode(fields)) <= PAGE_BYTES:
+        if len(whole := msgspec.json.encode(fields)) <= OUTSIDE_PAGE_BYTES:
             return {"from": marked(origin, caller)} | fields
         text = fields["text"] if fields.keys() == {"text"} else whole.decode()
         return self._page(self.keep(origin, text, caller), 1, caller)
@@ -82,8 +82,8 @@ class Results:
 
 def _pages(text: str) -> list[bytes]:
     pages, start = [], 0
-    while rest := text[start : start + PAGE_BYTES]:
-        count = fitting(rest, PAGE_BYTES)
+    while rest := text[start : start + OUTSIDE_PAGE_BYTES]:
+        count = fitting(rest, OUTSIDE_PAGE_BYTES)
         pages.append(rest[:count].encode())
         start += count
     return pages
