@@ -29,6 +29,16 @@ class ApiError extends Error {
   }
 }
 
+// A proxy or a captive portal answers in a shape of its own, or with nothing.
+async function refusal(response) {
+  const error = (await response.json().catch(() => null))?.error;
+  const message = `Something other than Inro answered, with HTTP status ${response.status}. Check any proxy on the way to it.`;
+  return new ApiError(response.status, error?.kind && error.message ? error : { message });
+}
+
+// Words for the owner. A request that gets no answer fails with a TypeError.
+export const explain = (error) => (error instanceof TypeError ? "Inro does not answer. Check that it is on, and that you are connected to it." : error.message);
+
 // Gives the Response, or throws an ApiError. A body that is no Blob is sent as JSON.
 export async function call(method, path, body, options = {}) {
   const { token = currentToken(), signal, headers } = options;
@@ -38,7 +48,7 @@ export async function call(method, path, body, options = {}) {
     headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) },
     body: body === undefined || body instanceof Blob ? body : JSON.stringify(body),
   });
-  if (!response.ok) throw new ApiError(response.status, (await response.json()).error);
+  if (!response.ok) throw await refusal(response);
   return response;
 }
 

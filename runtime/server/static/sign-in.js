@@ -1,39 +1,39 @@
 // Sign this browser in: by a link, by being on the setup hotspot, or by a code on the device's screen.
 
-import { call, currentToken, redeem, signIn } from "./api.js";
-import { make } from "./setup/fields.js";
+import { call, currentToken, explain, redeem, signIn } from "./api.js";
+import { h, styles } from "./dom.js";
 
 const HOTSPOT = "10.73.78.17";
 const DIGITS = 6;
 
 const form = () =>
-  make(
+  h(
     "form",
-    { noValidate: true },
-    make("img", { src: "/static/icon.svg", alt: "", width: 56, height: 56 }),
-    make("h2", { id: "sign-in-title" }, "Sign in to Inro"),
-    make("p", { id: "sign-in-about" }, "This browser is not signed in. Have the device at hand: it shows a code that lets you in."),
-    make("button", { type: "button", id: "sign-in-ask", autofocus: true }, "Show a code on the device"),
-    make("p", { id: "sign-in-status", role: "status" }),
-    make("label", { htmlFor: "sign-in-code" }, "The six digits on its screen"),
-    make("input", {
+    { novalidate: true },
+    h("img", { src: "/static/icon.svg", alt: "", width: 56, height: 56 }),
+    h("h2", { id: "sign-in-title" }, "Sign in to Inro"),
+    h("p", { id: "sign-in-about" }, "This browser is not signed in. Have the device at hand: it shows a code that lets you in."),
+    h("button", { type: "button", id: "sign-in-ask", autofocus: true }, "Show a code on the device"),
+    h("p", { id: "sign-in-status", role: "status" }),
+    h("label", { for: "sign-in-code" }, "The six digits on its screen"),
+    h("input", {
       id: "sign-in-code",
-      inputMode: "numeric",
+      inputmode: "numeric",
       autocomplete: "one-time-code",
       placeholder: "000 000",
-      spellcheck: false,
-      enterKeyHint: "go",
+      spellcheck: "false",
+      enterkeyhint: "go",
       "aria-describedby": "sign-in-fault",
     }),
-    make("p", { id: "sign-in-fault", role: "alert" }),
-    make("button", { id: "sign-in-go" }, "Sign in"),
-    make(
+    h("p", { id: "sign-in-fault", role: "alert" }),
+    h("button", { id: "sign-in-go" }, "Sign in"),
+    h(
       "p",
       { id: "sign-in-other" },
       "Or run ",
-      make("code", {}, "inro link"),
+      h("code", {}, "inro link"),
       " on the device, and open the link. If its screen stays dark, put its card in a computer and name its board in ",
-      make("code", {}, "inro.toml"),
+      h("code", {}, "inro.toml"),
       ".",
     ),
   );
@@ -72,20 +72,12 @@ async function succeeds(request) {
   }
 }
 
-const styled = () =>
-  new Promise((done) => {
-    const link = { rel: "stylesheet", href: "/static/sign-in.css", onload: done, onerror: done };
-    document.head.append(make("link", link));
-  });
-
 async function askForCode() {
-  await styled();
-  const dialog = make("dialog", { id: "sign-in", lang: "en" }, form());
-  dialog.setAttribute("aria-labelledby", "sign-in-title");
-  dialog.setAttribute("aria-describedby", "sign-in-about");
+  await styles("sign-in");
+  const dialog = h("dialog", { id: "sign-in", lang: "en", "aria-labelledby": "sign-in-title", "aria-describedby": "sign-in-about" }, form());
   const [ask, status, code, fault] = ["ask", "status", "code", "fault"].map((id) => dialog.querySelector(`#sign-in-${id}`));
   const digits = () => code.value.normalize("NFKC").replace(/\D/g, "");
-  const say = (error) => (fault.textContent = error.status ? error.message : "Inro does not answer. Check the connection.");
+  const say = (error) => (fault.textContent = explain(error));
   const listening = new AbortController();
   let lapse;
   let trying = false;
@@ -114,7 +106,7 @@ async function askForCode() {
       trying = true;
       fault.textContent = "";
       try {
-        if (digits().length !== DIGITS) throw { status: 400, message: "The code has six digits." };
+        if (digits().length !== DIGITS) throw new Error("The code has six digits.");
         await redeem("/api/sign-in", digits());
         done();
       } catch (error) {

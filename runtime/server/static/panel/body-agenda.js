@@ -1,8 +1,9 @@
 // Schedules and the inbox.
 
 import { call, get } from "../api.js";
-import { attempt, card, field, inTurn, lasting, list, options, slot, words } from "./charts-cards.js";
-import { h, toast, when } from "./dom.js";
+import { h, toast, when } from "../dom.js";
+import { attempt, field } from "../fields.js";
+import { card, inTurn, lasting, list, options, slot, words } from "./charts-cards.js";
 
 const KINDS = { reminder: "Reminder", timer: "Timer", wake: "Wake the agent" };
 const REPEATS = { "": "Never", hourly: "Hourly", daily: "Daily", weekdays: "Weekdays", weekends: "Weekends", weekly: "Weekly", monthly: "Monthly", yearly: "Yearly" };

@@ -1,9 +1,10 @@
 // The device: what it reads, and what it can be asked to do.
 
-import { call, get } from "../api.js";
+import { call, explain, get } from "../api.js";
+import { h, styles, toast } from "../dom.js";
+import { attempt, field, statusLine } from "../fields.js";
 import { agenda } from "./body-agenda.js";
-import { attempt, card, count, failure, field, heading, inTurn, lasting, list, live, meter, slot, TURN_EVENTS, words } from "./charts-cards.js";
-import { h, styles, toast } from "./dom.js";
+import { card, count, heading, inTurn, lasting, list, live, meter, slot, TURN_EVENTS, words } from "./charts-cards.js";
 
 const TITLES = { power: "Power", bearer: "Network", usb: "USB", device: "Device", inference: "Thinking", usage: "Used today" };
 const ABOUT = ["source", "age", "available", "stale", "missing"];
@@ -22,7 +23,7 @@ const BUZZES = ["heartbeat", "purr", "done", "message"];
 const USB_MODES = { developer: "Developer", hid: "Keyboard", charging_only: "Charging only" };
 
 export async function show(main, page) {
-  await Promise.all([styles("charts"), styles("body")]);
+  await Promise.all([styles("panel/charts"), styles("panel/body")]);
   const readings = slot(sections, "readings");
   const load = inTurn(async () => {
     const body = await get("/api/body");
@@ -69,8 +70,8 @@ function fact(key, value) {
 
 function actions(load) {
   const act = (action) => call("POST", "/api/body/actions", action);
-  const asking = h("p", { class: "note", role: "status" });
-  const tell = (text, kind = "") => Object.assign(asking, { textContent: text, className: `note ${kind}` });
+  const asking = statusLine();
+  const { tell } = asking;
   const consented = (op, value, label) => {
     const work = async () => {
       tell("Look at the device: hold its button to agree, or tap to refuse.");
@@ -81,7 +82,7 @@ function actions(load) {
     return h("button", { value, onclick: attempt(work, (text) => tell(text, "bad")) }, label);
   };
   const group = (label, buttons) => h("div", { class: "field", role: "group", "aria-label": label }, h("small", {}, label), h("div", { class: "row" }, buttons));
-  const buzz = (value) => h("button", { onclick: () => act({ op: "haptic", value }).then(() => toast(`Buzzed: ${value}.`), (error) => toast(failure(error))) }, words(value));
+  const buzz = (value) => h("button", { onclick: () => act({ op: "haptic", value }).then(() => toast(`Buzzed: ${value}.`), (error) => toast(explain(error))) }, words(value));
   const message = h("input", { required: true, maxlength: 300 });
   const onsubmit = attempt(async () => {
     await act({ op: "screen", action: "show", value: message.value });

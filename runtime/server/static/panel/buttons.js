@@ -1,6 +1,6 @@
 // The page's buttons and keys, wired to the simulated pins.
 
-import { call } from "../api.js";
+import { call, explain } from "../api.js";
 import { Microphone } from "./sound.js";
 
 const microphone = new Microphone();
@@ -11,7 +11,7 @@ let unsent = [];
 export function wireButtons(buttons, report, signal) {
   let handsFree = false;
   // One request at a time, so that the release never overtakes the last of the sound.
-  const inOrder = (send) => (sending = sending.then(send).catch((error) => report(error.message)));
+  const inOrder = (send) => (sending = sending.then(send).catch((error) => report(explain(error))));
   const hear = (samples) => {
     if (unsent.push(samples) > 1) return;
     inOrder(() => call("POST", "/api/sim/microphone", new Blob(unsent.splice(0))));

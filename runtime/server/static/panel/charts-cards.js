@@ -1,13 +1,12 @@
 // What stands around the charts: cards, tables and meters, and keeping them up to date.
 
-import { h, toast } from "./dom.js";
+import { h } from "../dom.js";
 
 export const TURN_EVENTS = ["turn_started", "tool_result", "turn_ended"];
 
 export const words = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 export const empty = (text) => h("p", { class: "empty" }, text);
-export const field = (label, control) => h("label", { class: "field" }, h("small", {}, label), control);
 export const options = (labels) => Object.entries(labels).map(([value, label]) => h("option", { value }, label));
 export const heading = (title, ...beside) => h("div", { class: "row spread" }, h("h1", {}, title), beside);
 export const stat = (value, label) => h("div", { class: "stat" }, h("b", {}, value), h("small", {}, label));
@@ -54,26 +53,6 @@ export function slot(draw, kind = "stack") {
     element.focus({ preventScroll: true });
   };
   return element;
-}
-
-export const failure = (error) => (error.status ? error.message : "Inro is out of reach. Try again when it is back.");
-
-// A listener for what the owner sets off. It runs once at a time, and tells of a failure.
-export function attempt(work, tell = toast) {
-  let busy = false;
-  return async (event) => {
-    if (event?.type === "submit") event.preventDefault();
-    if (busy) return;
-    busy = true;
-    try {
-      await work(event);
-    } catch (error) {
-      if (!(error.status || error instanceof TypeError)) throw error;
-      tell(failure(error));
-    } finally {
-      busy = false;
-    }
-  };
 }
 
 // Runs `load` one at a time. However many ask during a run, one more follows it.

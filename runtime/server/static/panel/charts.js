@@ -1,7 +1,7 @@
 // Charts over time. Each series has a strip and a name of its own, so none is told by colour.
 
+import { h } from "../dom.js";
 import { meter, table } from "./charts-cards.js";
-import { h } from "./dom.js";
 
 const WIDTH = 1000;
 const HEIGHT = 100;

@@ -1,6 +1,6 @@
 // Where a message is written, with its pictures.
 
-import { h, toast } from "./dom.js";
+import { h, toast } from "../dom.js";
 import { icon } from "./icons.js";
 
 const MOST_PICTURES = 4;

@@ -1,7 +1,7 @@
 // The dialog that lists the conversations and begins a new one.
 
 import { get } from "../api.js";
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 import { icon } from "./icons.js";
 
 export const MAIN = "main";

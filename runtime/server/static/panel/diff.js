@@ -1,6 +1,6 @@
 // Differences between texts, a line at a time. A sign marks each change, as well as a colour.
 
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 
 const CONTEXT = 3;
 const MOST_LINES = 3000;

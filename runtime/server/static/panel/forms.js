@@ -1,35 +1,27 @@
 // Cards that are forms, for Settings and Peers.
 
-import { explain } from "../setup/fields.js";
-import { h, styles } from "./dom.js";
+import { h, styles } from "../dom.js";
+import { attempt, statusLine } from "../fields.js";
 
-export const formStyles = () => Promise.all([styles("../setup/forms"), styles("forms")]);
+export const formStyles = () => Promise.all([styles("setup/forms"), styles("panel/forms")]);
 
 // `submit` may return words of success, and what it throws is shown. With no `action` there is no button.
+// The card's `run` does other work in the same way.
 export function formCard({ title, about, action, submit }, ...content) {
-  const status = h("p", { class: "note", role: "status" });
+  const status = statusLine();
+  const { tell } = status;
   const button = action && h("button", { class: "main" }, action);
-  const tell = (text, kind = "") => Object.assign(status, { textContent: text ?? "", className: `note ${kind}` });
-  let busy = false;
 
-  async function attempt(work) {
-    if (busy) return;
-    busy = true;
-    button?.setAttribute("aria-disabled", true);
-    try {
-      tell("");
-      tell(await work(tell), "good");
-    } catch (error) {
-      tell(explain(error), "bad");
-    }
-    button?.removeAttribute("aria-disabled");
-    busy = false;
+  async function report(work) {
+    tell("");
+    tell(await work(tell), "good");
   }
 
-  const onsubmit = (event) => (event.preventDefault(), attempt(submit));
+  const run = attempt(report, (text) => tell(text, "bad"), () => button);
+  const onsubmit = (event) => (event.preventDefault(), run(submit));
   const heading = h("div", {}, h("h2", { tabindex: -1 }, title), about && h("p", { class: "hint" }, about));
   const element = h("form", { class: "card form", "aria-label": title, onsubmit }, heading, content, status, button && h("div", { class: "row" }, button));
-  return Object.assign(element, { attempt, tell });
+  return Object.assign(element, { run, tell });
 }
 
 export const listed = (name, detail, ...actions) => h("li", {}, h("div", {}, name, detail && h("small", {}, detail)), actions);

@@ -1,8 +1,8 @@
 // The device beside the conversation: its live screen and, on the simulator, its buttons, sound and world.
 
-import { call } from "../api.js";
+import { call, explain } from "../api.js";
+import { h, toast } from "../dom.js";
 import { wireButtons } from "./buttons.js";
-import { h, toast } from "./dom.js";
 import { Speaker } from "./sound.js";
 import { follow, whileVisible } from "./stream.js";
 
@@ -87,7 +87,7 @@ function worldControls() {
   const computer = h("pre", { id: "computer", role: "group", "aria-label": "What the computer received", tabindex: 0, hidden: true });
   const onchange = ({ target }) => {
     const value = target.type === "range" ? target.valueAsNumber : target.checked;
-    call("PUT", "/api/sim/world", { [target.name]: value }).catch((error) => toast(error.message));
+    call("PUT", "/api/sim/world", { [target.name]: value }).catch((error) => toast(explain(error)));
   };
   const element = h(
     "form",

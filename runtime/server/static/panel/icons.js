@@ -1,6 +1,6 @@
 // Line icons on a grid of 24.
 
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 
 const PATHS = {
   talk: "M7 4h10a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4h-6l-4 4v-4a4 4 0 0 1-4-4V8a4 4 0 0 1 4-4M9 9.5v2M15 9.5v2",

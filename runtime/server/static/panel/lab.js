@@ -1,9 +1,10 @@
 // The Emotion lab: try natural levels, see where they lead, and keep them or not.
 
-import { call, get } from "../api.js";
-import { attempt, card, failure, heading, inTurn, live, TURN_EVENTS, words } from "./charts-cards.js";
+import { call, explain, get } from "../api.js";
+import { h, toast } from "../dom.js";
+import { attempt } from "../fields.js";
+import { card, heading, inTurn, live, TURN_EVENTS, words } from "./charts-cards.js";
 import { axis, figure, plot } from "./charts.js";
-import { h, toast } from "./dom.js";
 
 const HOURS = 72;
 const AHEAD = { from: 0, to: HOURS, ticks: [[12, "12 h"], [24, "1 day"], [48, "2 days"]] };
@@ -22,7 +23,7 @@ export async function lab(main, page) {
       tried[name] = slider.valueAsNumber;
       if (tried[name] === felt.natural[name]) delete tried[name];
       showLevels();
-      load().catch((error) => toast(failure(error)));
+      load().catch((error) => toast(explain(error)));
     };
     const slider = h("input", { type: "range", min: 0, max: 1, step: 0.01, "aria-label": `Natural level of ${name}`, oninput });
     return { slider, level: h("b"), about: h("small") };

@@ -1,6 +1,6 @@
 // Markdown to DOM nodes. Markup stays text, and nothing is fetched: an image becomes a link.
 
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 
 const DEEPEST = 8;
 const FENCE = /^( *)(`{3,}(?!.*`)|~{3,})/;

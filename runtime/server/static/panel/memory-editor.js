@@ -1,9 +1,9 @@
 // Editing a memory file. The owner's text goes only when it is saved, or when they say so.
 
 import { call, get } from "../api.js";
-import { attempt, field } from "./charts-cards.js";
+import { confirmed, h, toast } from "../dom.js";
+import { attempt, field } from "../fields.js";
 import { between } from "./diff.js";
-import { confirmed, h, toast } from "./dom.js";
 
 let draft; // unsaved: { hash, base, path, text }. It outlasts the page, since leaving cannot be stopped.
 

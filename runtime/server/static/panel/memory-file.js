@@ -1,8 +1,9 @@
 // One memory file: rendered, as source, or its history.
 
 import { call, get } from "../api.js";
-import { attempt, choice, empty, field, inTurn, slot } from "./charts-cards.js";
-import { confirmed, h, toast } from "./dom.js";
+import { confirmed, h, toast } from "../dom.js";
+import { attempt, field } from "../fields.js";
+import { choice, empty, inTurn, slot } from "./charts-cards.js";
 import { render } from "./markdown.js";
 import { editor, hasDraft } from "./memory-editor.js";
 import { historyPane } from "./memory-history.js";

@@ -1,9 +1,10 @@
 // The commits to a file or a whole memory, each with its diff and a way to undo it.
 
 import { call, get } from "../api.js";
-import { attempt, empty, inTurn, slot } from "./charts-cards.js";
+import { confirmed, h, toast, when } from "../dom.js";
+import { attempt } from "../fields.js";
+import { empty, inTurn, slot } from "./charts-cards.js";
 import { patch } from "./diff.js";
-import { confirmed, h, toast, when } from "./dom.js";
 
 const PAGE = 15;
 

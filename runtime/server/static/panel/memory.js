@@ -1,8 +1,8 @@
 // The four memories: their files on one side, and a file or the history on the other.
 
-import { get } from "../api.js";
-import { card, choice, empty, failure, heading, inTurn, live, slot, TURN_EVENTS } from "./charts-cards.js";
-import { h, styles, toast } from "./dom.js";
+import { explain, get } from "../api.js";
+import { h, styles, toast } from "../dom.js";
+import { card, choice, empty, heading, inTurn, live, slot, TURN_EVENTS } from "./charts-cards.js";
 import { editor, hasDraft } from "./memory-editor.js";
 import { filePane } from "./memory-file.js";
 import { historyPane } from "./memory-history.js";
@@ -13,13 +13,13 @@ let query = "";
 
 export async function show(main, page) {
   const here = place();
-  await Promise.all([styles("charts"), styles("memory")]);
+  await Promise.all([styles("panel/charts"), styles("panel/memory")]);
   const home = memoryLink(here.position);
   const [found, pane] = [slot((data) => (data.hits ? hits(data.hits) : tree(data.files, here)), "files"), h("section", { class: "card pane" })];
   const loadList = inTurn(async () => found.show(await get(query.trim() ? `/api/memory/search?${new URLSearchParams({ query, limit: 30 })}` : here.route("files"))));
   const oninput = ({ target }) => {
     query = target.value;
-    loadList().catch((error) => toast(failure(error)));
+    loadList().catch((error) => toast(explain(error)));
   };
   const search = h("input", { type: "search", value: query, placeholder: "Search all four memories", "aria-label": "Search all four memories", oninput });
 

@@ -1,6 +1,6 @@
 // A stored message as elements.
 
-import { h, when } from "./dom.js";
+import { h, when } from "../dom.js";
 import { icon } from "./icons.js";
 import { render } from "./markdown.js";
 

@@ -1,9 +1,10 @@
 // The felt state in true figures: now, over time, and what it rests on.
 
 import { call, get } from "../api.js";
-import { attempt, card, choice, count, empty, field, heading, inTurn, lasting, list, live, options, slot, stat, TURN_EVENTS, words } from "./charts-cards.js";
+import { h, styles, toast } from "../dom.js";
+import { attempt, field } from "../fields.js";
+import { card, choice, count, empty, heading, inTurn, lasting, list, live, options, slot, stat, TURN_EVENTS, words } from "./charts-cards.js";
 import { chart, contactStrip, figure, level, namedStrip, past } from "./charts.js";
-import { h, styles, toast } from "./dom.js";
 import { lab } from "./lab.js";
 import { memoryLink } from "./memory-place.js";
 
@@ -13,7 +14,7 @@ const SOURCES = { turn: "Messages", input: "Button presses", outreach: "Outreach
 let hours = "24";
 
 export async function show(main, page) {
-  await Promise.all([styles("charts"), styles("mind")]);
+  await Promise.all([styles("panel/charts"), styles("panel/mind")]);
   if (location.hash === "#/mind/lab") return lab(main, page);
   const [now, tasks, voice, grounds, contact] = [slot(moodNow, "now card"), slot(carried), slot(innerVoice), slot(guesses), slot(contactCounts)];
   const [shares, correcting] = [slot((all) => all.map((text) => h("span", { class: "chip" }, text)), "row"), slot((needs) => correction(needs, load))];

@@ -1,8 +1,8 @@
 // Pairing with an agent nearby, as a card of the Peers page.
 
 import { call, get } from "../api.js";
-import { field, input } from "../setup/fields.js";
-import { h } from "./dom.js";
+import { h } from "../dom.js";
+import { field, input } from "../fields.js";
 import { formCard, listed, rowButton } from "./forms.js";
 
 const PATH = "/api/pairing";
@@ -19,7 +19,7 @@ export async function pairingCard(signal, onPaired) {
   const about = "Both owners start it, and compare six digits.";
   const submit = () => send("POST", PATH, { address: address.value.trim() || null });
   const card = formCard({ title: "Pair nearby", about, action: "Pair", submit }, field("Its address (optional)", address), list);
-  const button = (label, subject, ...request) => rowButton(label, subject, () => card.attempt(() => send(...request)));
+  const button = (label, subject, ...request) => rowButton(label, subject, () => card.run(() => send(...request)));
   let [drawn, timer, following] = ["", 0, false];
 
   async function send(...request) {

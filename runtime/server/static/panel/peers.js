@@ -1,8 +1,8 @@
 // Peers: this agent's card, and the agents that it knows.
 
 import { call, get } from "../api.js";
-import { field, input } from "../setup/fields.js";
-import { confirmed, h, when } from "./dom.js";
+import { confirmed, h, when } from "../dom.js";
+import { field, input } from "../fields.js";
 import { formCard, formStyles, listed, rowButton } from "./forms.js";
 import { pairingCard } from "./pairing.js";
 
@@ -12,7 +12,7 @@ const pathOf = (peer) => `/api/peers/${encodeURIComponent(peer.name)}`;
 async function ownCard(me) {
   // An image cannot send the token, and the page's policy allows no blob address.
   const code = await (await call("GET", "/api/peers/card.svg")).text();
-  const line = input({ value: me.card, readOnly: true });
+  const line = input({ value: me.card, readonly: true });
   async function submit() {
     line.select();
     if (navigator.clipboard) await navigator.clipboard.writeText(me.card);
@@ -59,7 +59,7 @@ export async function show(main, { signal, events }) {
     }
     count();
     const choices = boxes.map((box) => h("label", { class: "check" }, box, box.value === "more" ? "more (reads on in a long result)" : box.value));
-    return h("details", {}, summary, choices, rowButton("Save", `the tools of ${peer.name}`, () => known.attempt(save)));
+    return h("details", {}, summary, choices, rowButton("Save", `the tools of ${peer.name}`, () => known.run(save)));
   }
 
   function row(peer, grantable) {
@@ -69,7 +69,7 @@ export async function show(main, { signal, events }) {
       if (await confirmed(`Remove ${peer.name}?`, "Its messages are refused from then on.", "Remove")) return change("DELETE", pathOf(peer), undefined, `${peer.name} is removed.`);
     }
     function rename() {
-      const save = () => known.attempt(() => change("PATCH", pathOf(peer), { name: next.value }, "Renamed."));
+      const save = () => known.run(() => change("PATCH", pathOf(peer), { name: next.value }, "Renamed."));
       const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), save());
       const next = h("input", { value: peer.name, "aria-label": `New name for ${peer.name}`, onkeydown });
       const keep = () => (item.replaceChildren(...shown), actions.firstChild.focus());
@@ -77,7 +77,7 @@ export async function show(main, { signal, events }) {
       next.focus();
       next.select();
     }
-    const actions = h("div", { class: "row" }, rowButton("Rename", peer.name, rename), rowButton("Remove", peer.name, () => known.attempt(remove)));
+    const actions = h("div", { class: "row" }, rowButton("Rename", peer.name, rename), rowButton("Remove", peer.name, () => known.run(remove)));
     const item = Object.assign(listed([h("b", {}, peer.name), glyphs(peer.glyphs)], detail, actions, grantable.length > 0 && grants(peer, grantable)), { className: "peer" });
     const shown = [...item.children];
     return item;

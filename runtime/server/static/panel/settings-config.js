@@ -1,9 +1,9 @@
 // The cards that change the config file. Each takes the answer of GET /api/settings.
 
 import { get } from "../api.js";
-import { field, input, select } from "../setup/fields.js";
+import { h } from "../dom.js";
+import { field, input, select } from "../fields.js";
 import { providerPart } from "../setup/provider.js";
-import { h } from "./dom.js";
 import { telegramPairing } from "./settings-telegram.js";
 
 const POSITIONS = { subconscious: "Subconscious", reflection: "Reflection", archivist: "Archivist" };
@@ -51,8 +51,7 @@ function positions(settings) {
     models.replaceChildren(...found.providers.flatMap((each) => each.models ?? []).map(({ id }) => h("option", { value: id })));
   };
   const rows = Object.entries(POSITIONS).map(([name, title]) => {
-    const model = text(`positions.${name}.model`, { placeholder: "Automatic", onfocus: () => models.options.length || suggest() });
-    model.setAttribute("list", models.id);
+    const model = text(`positions.${name}.model`, { placeholder: "Automatic", list: models.id, onfocus: () => models.options.length || suggest() });
     const fields = pair(field("Provider", choice(`positions.${name}.provider`, providers)), field("Model", model));
     return h("fieldset", { "aria-label": title }, check(`positions.${name}.enabled`, h("b", {}, title)), fields);
   });

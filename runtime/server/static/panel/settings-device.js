@@ -1,10 +1,10 @@
 // The cards of Settings that act at once, with no restart.
 
 import { call, get } from "../api.js";
-import { field, input, refuse } from "../setup/fields.js";
+import { confirmed, h, when } from "../dom.js";
+import { field, input, refuse } from "../fields.js";
 import { wifiPart } from "../setup/wifi.js";
 import { signOut } from "../sign-in.js";
-import { confirmed, h, when } from "./dom.js";
 import { formCard, listed, rowButton } from "./forms.js";
 import { pause } from "./stream.js";
 
@@ -20,7 +20,7 @@ export async function wifiCard(signal) {
 
   function draw(wifi) {
     choice = wifiPart(wifi);
-    const row = (each) => listed(each.ssid, each.ssid === wifi.current ? "Connected" : "Saved", rowButton("Forget", each.ssid, () => card.attempt(() => forget(each))));
+    const row = (each) => listed(each.ssid, each.ssid === wifi.current ? "Connected" : "Saved", rowButton("Forget", each.ssid, () => card.run(() => forget(each))));
     content.replaceChildren(h("ul", { class: "list", hidden: !wifi.saved.length }, wifi.saved.map(row)), choice.element);
   }
 
@@ -48,8 +48,8 @@ export async function wifiCard(signal) {
 }
 
 async function pinCard() {
-  const pin = input({ type: "password", inputMode: "numeric" });
-  const lift = h("button", { type: "button", onclick: () => card.attempt(() => change("DELETE")) }, "Lift the PIN");
+  const pin = input({ type: "password", inputmode: "numeric" });
+  const lift = h("button", { type: "button", onclick: () => card.run(() => change("DELETE")) }, "Lift the PIN");
   const draw = ({ set }) => {
     lift.hidden = !set;
     Object.assign(pin, { value: "", placeholder: set ? "Set. Type to replace it" : "4 to 8 digits" });
@@ -78,8 +78,8 @@ async function signInsCard() {
   }
   const row = (each) =>
     each.this_one
-      ? listed(each.label, `This browser, since ${when(each.time)}`, rowButton("Sign out", "this browser", () => card.attempt(signOut)))
-      : listed(each.label, `Since ${when(each.time)}`, rowButton("Revoke", each.label, () => card.attempt(() => revoke(each))));
+      ? listed(each.label, `This browser, since ${when(each.time)}`, rowButton("Sign out", "this browser", () => card.run(signOut)))
+      : listed(each.label, `Since ${when(each.time)}`, rowButton("Revoke", each.label, () => card.run(() => revoke(each))));
   async function draw() {
     const { sign_ins: all } = await get("/api/sign-ins");
     list.replaceChildren(...(all.length ? all.map(row) : [listed("None.")]));

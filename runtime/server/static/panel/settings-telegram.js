@@ -1,8 +1,7 @@
 // Who is paired on Telegram, as a row of its card in Settings.
 
-import { call, get } from "../api.js";
-import { explain } from "../setup/fields.js";
-import { confirmed, h } from "./dom.js";
+import { call, explain, get } from "../api.js";
+import { confirmed, h } from "../dom.js";
 import { listed, rowButton } from "./forms.js";
 
 const PATH = "/api/telegram";
@@ -10,7 +9,7 @@ const ASK_MS = 1000;
 
 export function telegramPairing() {
   const [list, fault] = [h("ul", { class: "list", "aria-live": "polite" }), h("p", { class: "note bad" })];
-  const button = (label, work) => rowButton(label, "Telegram", () => list.closest("form").attempt(work));
+  const button = (label, work) => rowButton(label, "Telegram", () => list.closest("form").run(work));
   let invitation, drawn, timer;
 
   async function pair() {

@@ -1,10 +1,10 @@
 // Settings: the config file's cards, and those of the network, the doors and the backup.
 
 import { call, get } from "../api.js";
-import { accessCards, backupCard, wifiCard } from "./settings-device.js";
-import { configCards } from "./settings-config.js";
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 import { formCard, formStyles } from "./forms.js";
+import { configCards } from "./settings-config.js";
+import { accessCards, backupCard, wifiCard } from "./settings-device.js";
 import { pause } from "./stream.js";
 
 const ASK_MS = 500;

@@ -1,9 +1,9 @@
 // The frame: signing in, the one event stream, and the page that the hash names.
 
 import { get } from "../api.js";
+import { h } from "../dom.js";
 import { signedIn } from "../sign-in.js";
 import { followAtmosphere } from "./atmosphere.js";
-import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { follow, whileVisible } from "./stream.js";
 

@@ -1,10 +1,9 @@
 // Talk: a conversation, and the device beside it.
 
-import { call } from "../api.js";
-import { explain } from "../setup/fields.js";
+import { call, explain } from "../api.js";
+import { confirmed, h, styles, toast } from "../dom.js";
 import { composer } from "./composer.js";
 import { chooseConversation, conversationInHash, MAIN, titleOf } from "./conversations.js";
-import { confirmed, h, styles, toast } from "./dom.js";
 import { handheld } from "./handheld.js";
 import { icon } from "./icons.js";
 import { render } from "./markdown.js";
@@ -14,7 +13,7 @@ import { Transcript } from "./transcript.js";
 const report = (error) => toast(explain(error));
 
 export async function show(main, { signal, events, about }) {
-  await styles("talk");
+  await styles("panel/talk");
   if (signal.aborted) return;
   const name = conversationInHash();
   const path = `/api/conversations/${encodeURIComponent(name)}`;

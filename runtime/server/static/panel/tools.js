@@ -1,19 +1,20 @@
 // Every tool call that was made, and the tools that the model is offered.
 
-import { get } from "../api.js";
-import { attempt, card, count, empty, failure, field, heading, inTurn, list, live, slot, words } from "./charts-cards.js";
-import { h, styles, toast, when } from "./dom.js";
+import { explain, get } from "../api.js";
+import { h, styles, toast, when } from "../dom.js";
+import { attempt, field } from "../fields.js";
+import { card, count, empty, heading, inTurn, list, live, slot, words } from "./charts-cards.js";
 
 const FILTERS = { tool: "Tool", position: "Who", outcome: "Outcome" };
 
 export async function show(main, page) {
-  await Promise.all([styles("charts"), styles("tools")]);
+  await Promise.all([styles("panel/charts"), styles("panel/tools")]);
   const [befores, opened] = [[], new Set()]; // the id that each older page lies before
   let last;
   const selects = Object.keys(FILTERS).map((name) => h("select", { name }, h("option", { value: "" }, "All")));
   const oninput = () => {
     befores.length = 0;
-    load().catch((error) => toast(failure(error)));
+    load().catch((error) => toast(explain(error)));
   };
   const filters = h(
     "form",

@@ -1,7 +1,7 @@
 // One conversation. The stored history is the truth; events add only the reply that is not stored yet.
 
 import { get } from "../api.js";
-import { h, toast } from "./dom.js";
+import { h, toast } from "../dom.js";
 import { render } from "./markdown.js";
 import { isOwners, messageElement, reasoning, showResult, textOf } from "./messages.js";
 

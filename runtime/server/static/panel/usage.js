@@ -1,8 +1,9 @@
 // What thinking and speech have cost, and what is left of today's budget.
 
 import { call, get } from "../api.js";
-import { attempt, card, choice, empty, heading, inTurn, live, meter, slot, stat, table, words } from "./charts-cards.js";
-import { confirmed, h, styles } from "./dom.js";
+import { confirmed, h, styles } from "../dom.js";
+import { attempt } from "../fields.js";
+import { card, choice, empty, heading, inTurn, live, meter, slot, stat, table, words } from "./charts-cards.js";
 
 const SPANS = { 7: "Week", 30: "Month", 90: "90 days" };
 const NAMES = { stt: "Recognition", tts: "Voice" };
@@ -20,7 +21,7 @@ const MEASURES = {
 };
 
 export async function show(main, page) {
-  await Promise.all([styles("charts"), styles("usage")]);
+  await Promise.all([styles("panel/charts"), styles("panel/usage")]);
   let [days, measure] = ["7", undefined];
   const lift = attempt(async () => {
     if (!(await confirmed("Lift today's budget?", "Nothing will cap what you ask for until the day ends. Unasked work keeps its own cap.", "Lift it"))) return;

@@ -1,6 +1,7 @@
 // The name, language, zone, board and PIN, and the Wi-Fi country.
 
-import { field, input, make, refuse, select } from "./fields.js";
+import { h } from "../dom.js";
+import { field, input, refuse, select } from "../fields.js";
 
 const LANGUAGES = { de: "Deutsch", en: "English", es: "Español", fr: "Français", zh: "中文" };
 const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
@@ -18,7 +19,7 @@ export function countryPart({ values, choices }) {
 export function devicePart({ values, choices }, hasPin) {
   const spoken = navigator.language.slice(0, 2);
   const isNew = !("agent.name" in values) && choices.languages.includes(spoken);
-  const name = input({ value: values["agent.name"] ?? "Inro", maxLength: 40, autocapitalize: "words" });
+  const name = input({ value: values["agent.name"] ?? "Inro", maxlength: 40, autocapitalize: "words" });
   const language = select(
     choices.languages.map((code) => [code, LANGUAGES[code] ?? code]),
     values["agent.language"] ?? (isNew ? spoken : "en"),
@@ -26,7 +27,7 @@ export function devicePart({ values, choices }, hasPin) {
   const zones = Object.keys(choices.zones).map((zone) => [zone, zone.replaceAll("_", " ")]);
   const zone = select(zones, values["agent.timezone"] ?? browserZone());
   const board = select(choices.boards.map((each) => [each.name, each.title]), values["board.profile"] ?? "auto");
-  const pin = input({ type: "password", inputMode: "numeric", placeholder: hasPin ? "Set. Type to replace it" : "" });
+  const pin = input({ type: "password", inputmode: "numeric", placeholder: hasPin ? "Set. Type to replace it" : "" });
 
   function changes() {
     if (!name.value.trim()) refuse(name, "Give it a name.");
@@ -38,9 +39,9 @@ export function devicePart({ values, choices }, hasPin) {
     return pin.value || null;
   }
 
-  const element = make(
+  const element = h(
     "div",
-    { className: "part" },
+    { class: "part" },
     ...[field("Its name", name), field("Language", language), field("Time zone", zone), field("Board", board)],
     field("PIN (optional)", pin, "Entered with the buttons. It guards talking, signing in and consent, but not the card."),
   );

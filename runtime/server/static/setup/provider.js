@@ -1,7 +1,8 @@
 // Choose who thinks. `settings` is the answer of GET /api/settings; `changes()` suits PATCH /api/settings.
 
-import { call } from "../api.js";
-import { button, explain, field, fill, input, make, refuse, select } from "./fields.js";
+import { call, explain } from "../api.js";
+import { h } from "../dom.js";
+import { button, field, fill, input, refuse, select, statusLine } from "../fields.js";
 
 const OTHER = "other";
 const AUTOMATIC = ["", "Let Inro choose"];
@@ -21,14 +22,14 @@ export function providerPart({ values, choices, services }, { canTest = true, af
   titles.set(OTHER, "Another server");
 
   const provider = select([...titles], current ?? best.name);
-  const [address, key, protocol, model] = [input({ type: "url" }), input({ type: "password" }), make("select"), make("select")];
-  const [speech, speechKey] = [make("select"), input({ type: "password" })];
+  const [address, key, protocol, model] = [input({ type: "url" }), input({ type: "password" }), h("select"), h("select")];
+  const [speech, speechKey] = [h("select"), input({ type: "password" })];
   const addressField = field("Address", address, "Up to and including the version, such as http://192.168.1.20:8000/v1");
   const [protocolField, modelField] = [field("Protocol", protocol), field("Model", model)];
   const speechKeyField = field("Speech key", speechKey);
-  const caveat = make("p", { className: "note" });
-  const voice = make("div", { className: "part" }, caveat, field("Speech service", speech), speechKeyField);
-  const status = make("p", { className: "note", role: "status" });
+  const caveat = h("p", { class: "note" });
+  const voice = h("div", { class: "part" }, caveat, field("Speech service", speech), speechKeyField);
+  const status = statusLine();
   const stored = (name) => values[`providers.${provider.value}.${name}`] ?? "";
   const usualAddress = () => stored("base_url") || (known.get(provider.value)?.base_url ?? "");
   let passed = "";
@@ -85,20 +86,19 @@ export function providerPart({ values, choices, services }, { canTest = true, af
 
   // Resolves to whether the provider answered.
   async function test() {
-    const tell = (text, kind = "") => Object.assign(status, { textContent: text, className: `note ${kind}` });
     try {
       const asked = trial();
-      tell("Asking the provider…");
+      status.tell("Asking the provider…");
       const found = await (await call("POST", "/api/settings/test", asked)).json();
       if (asked.provider !== provider.value) return false;
       fill(model, [AUTOMATIC, ...found.models.map((id) => [id, id])], model.value);
       modelField.hidden = model.length < 2;
       if (!found.ok) throw new Error(found.error.kind === "bad_key" ? "The provider refused this key. Copy it again, whole." : found.error.message);
       passed = JSON.stringify(asked);
-      tell(`It works: ${found.model} answered.`, "good");
+      status.tell(`It works: ${found.model} answered.`, "good");
       return true;
     } catch (error) {
-      tell(explain(error), "bad");
+      status.tell(explain(error), "bad");
       return false;
     }
   }
@@ -116,11 +116,11 @@ export function providerPart({ values, choices, services }, { canTest = true, af
   speech.onchange = showVoice;
   show();
   const later = "Your phone is using the device's only radio, so the key is tried at the end, once it has joined your network.";
-  const element = make(
+  const element = h(
     "div",
-    { className: "part" },
+    { class: "part" },
     ...[field("Provider", provider), addressField, protocolField, field("API key", key)],
-    canTest ? make("div", {}, button("Test and list models", test)) : make("p", { className: "hint" }, later),
+    canTest ? h("div", {}, button("Test and list models", test)) : h("p", { class: "hint" }, later),
     ...[status, modelField, voice],
   );
   const summary = () => [known.get(provider.value)?.title ?? address.value, model.value].filter(Boolean).join(", ");

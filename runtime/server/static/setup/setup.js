@@ -1,9 +1,10 @@
 // The steps of the setup page. All that is typed stays in memory until the last one.
 
 import { call, get } from "../api.js";
+import { h } from "../dom.js";
+import { attempt, button } from "../fields.js";
 import { signedIn } from "../sign-in.js";
 import { countryPart, devicePart } from "./device.js";
-import { button, explain, make } from "./fields.js";
 import { providerPart } from "./provider.js";
 import { wifiPart } from "./wifi.js";
 
@@ -11,33 +12,20 @@ const ASK_MS = 700;
 const STAY_OPEN_MS = 60_000;
 const CARD = "Whoever holds the SD card can read all that is on it: the key, the Wi-Fi password and every conversation.";
 const $ = (id) => document.getElementById(id);
-const text = (words, className = "") => make("p", { className }, words);
+const text = (words, kind) => h("p", { class: kind }, words);
 const send = async (method, path, body) => (await call(method, path, body)).json();
-let working = false;
-
-async function attempt(work) {
-  if (working) return;
-  working = true;
-  $("fault").textContent = "";
-  $("step").querySelector(".main")?.setAttribute("aria-disabled", true);
-  try {
-    await work();
-  } catch (error) {
-    $("fault").textContent = explain(error);
-  }
-  $("step").querySelector(".main")?.removeAttribute("aria-disabled");
-  working = false;
-}
+const tell = (words) => ($("fault").textContent = words);
+const run = attempt((work) => (tell(""), work()), tell, () => $("step").querySelector(".main"));
 
 // `main` and each of `others` is [label, work]. Enter does the main one.
 function show(title, content, main, ...others) {
   $("title").textContent = title;
   $("content").replaceChildren(...content.filter(Boolean));
-  $("actions").replaceChildren(...others.filter(Boolean).map(([label, work]) => button(label, () => attempt(work))));
-  if (main) $("actions").append(make("button", { className: "main" }, main[0]));
+  $("actions").replaceChildren(...others.filter(Boolean).map(([label, work]) => button(label, () => run(work))));
+  if (main) $("actions").append(h("button", { class: "main" }, main[0]));
   $("step").onsubmit = (event) => {
     event.preventDefault();
-    if (main) attempt(main[1]);
+    if (main) run(main[1]);
   };
   $("progress").hidden = true;
   $("title").focus();
@@ -82,7 +70,7 @@ async function awaitOutcome(start, title, content) {
     "All set",
     [
       text(reboot ? "The new board needs one reboot before its screen and sound work." : "Hold the talk button, and say hello."),
-      make("p", {}, make("a", { href: "/" }, "Open its page")),
+      h("p", {}, h("a", { href: "/" }, "Open its page")),
     ],
     reboot && ["Reboot now", rebootNow],
   );
@@ -141,17 +129,17 @@ function walk(now, afresh, first) {
 
   function review() {
     const rows = { ...(wifi && { "Wi-Fi": network?.ssid ?? "As it is" }), Provider: provider.summary(), ...device.summary() };
-    const list = make("dl", {}, ...Object.entries(rows).flatMap(([term, value]) => [make("dt", {}, term), make("dd", {}, value)]));
+    const list = h("dl", {}, ...Object.entries(rows).flatMap(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]));
     return [list, setup.hotspot && whatFollows(), text(CARD, "note")];
   }
 
   const whatFollows = () =>
-    make(
+    h(
       "ol",
       {},
-      make("li", {}, "The setup network closes, and your phone leaves it. This page may close too."),
-      make("li", {}, `The device joins ${network?.ssid ?? "a network that it knows"} and tries the key. Watch its screen. For a new board it reboots once.`),
-      make("li", {}, "If that fails, the screen says why and shows a code. Scan it to come back: your answers are kept, but for a PIN and a wrong password."),
+      h("li", {}, "The setup network closes, and your phone leaves it. This page may close too."),
+      h("li", {}, `The device joins ${network?.ssid ?? "a network that it knows"} and tries the key. Watch its screen. For a new board it reboots once.`),
+      h("li", {}, "If that fails, the screen says why and shows a code. Scan it to come back: your answers are kept, but for a PIN and a wrong password."),
     );
 
   async function finish() {
@@ -178,7 +166,7 @@ function walk(now, afresh, first) {
     };
     const back = index > 0 && ["Back", () => go(index - 1)];
     show(title, content(), check ? ["Next", next] : ["Save and start", finish], back, $("reason").textContent && goBack(now));
-    const marks = steps.map(([name], at) => make("li", at === index ? { "aria-current": "step" } : { className: at < index ? "done" : "" }, name));
+    const marks = steps.map(([name], at) => h("li", at === index ? { "aria-current": "step" } : { class: at < index ? "done" : "" }, name));
     $("progress").replaceChildren(...marks);
     $("progress").hidden = false;
   }
@@ -187,5 +175,5 @@ function walk(now, afresh, first) {
 }
 
 show("One moment", [], ["Try again", begin]);
-attempt(begin);
+run(begin);
 setInterval(() => get("/api/setup").catch(() => {}), STAY_OPEN_MS); // keeps the hotspot open

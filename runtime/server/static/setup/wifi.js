@@ -1,7 +1,8 @@
 // Choose a network. `wifi` is the answer of GET /api/wifi; `value()` suits POST /api/wifi, or is null.
 
-import { get } from "../api.js";
-import { button, explain, field, input, make, refuse } from "./fields.js";
+import { explain, get } from "../api.js";
+import { h } from "../dom.js";
+import { button, field, input, refuse, statusLine } from "../fields.js";
 
 const KEEP = Symbol();
 const OTHER = Symbol();
@@ -10,15 +11,15 @@ const strength = (signal) => (signal >= 65 ? "strong" : signal >= 35 ? "fair" : 
 export function wifiPart(wifi, { ssid: typed = "", hidden: wasHidden = false } = {}) {
   const name = input({ value: typed ?? "" });
   const password = input({ type: "password" });
-  const hidden = make("input", { type: "checkbox", checked: wasHidden });
-  const options = make("div", { className: "options" });
-  const status = make("p", { className: "note", role: "status" });
+  const hidden = h("input", { type: "checkbox", checked: wasHidden });
+  const options = h("div", { class: "options" });
+  const status = statusLine();
   const passwordField = field("Wi-Fi password", password);
-  const other = make(
+  const other = h(
     "div",
-    { className: "part" },
+    { class: "part" },
     field("Network name", name),
-    make("label", { className: "check" }, hidden, "It is a hidden network"),
+    h("label", { class: "check" }, hidden, "It is a hidden network"),
   );
   const group = `network-${name.id}`;
   let chosen;
@@ -30,8 +31,8 @@ export function wifiPart(wifi, { ssid: typed = "", hidden: wasHidden = false } =
   }
 
   function option(choice, label, detail) {
-    const radio = make("input", { type: "radio", name: group, checked: choice === chosen, onchange: () => choose(choice) });
-    return make("label", {}, radio, make("span", {}, label), detail && make("small", {}, detail));
+    const radio = h("input", { type: "radio", name: group, checked: choice === chosen, onchange: () => choose(choice) });
+    return h("label", {}, radio, h("span", {}, label), detail && h("small", {}, detail));
   }
 
   function list({ near, current, saved }, wanted) {
@@ -47,13 +48,13 @@ export function wifiPart(wifi, { ssid: typed = "", hidden: wasHidden = false } =
   }
 
   async function lookAgain() {
-    status.textContent = "";
+    status.tell("");
     try {
       const found = await get("/api/wifi");
       list(found, chosen?.ssid ?? chosen);
-      status.textContent = `Networks in range: ${found.near.length}.`;
+      status.tell(`Networks in range: ${found.near.length}.`);
     } catch (error) {
-      status.textContent = explain(error);
+      status.tell(explain(error), "bad");
     }
   }
 
@@ -67,7 +68,7 @@ export function wifiPart(wifi, { ssid: typed = "", hidden: wasHidden = false } =
   }
 
   list(wifi, wasHidden ? OTHER : typed);
-  const networks = make("fieldset", {}, make("legend", {}, "Network"), options);
-  const again = make("div", {}, button("Look again", lookAgain));
-  return { element: make("div", { className: "part" }, networks, again, status, other, passwordField), value };
+  const networks = h("fieldset", {}, h("legend", {}, "Network"), options);
+  const again = h("div", {}, button("Look again", lookAgain));
+  return { element: h("div", { class: "part" }, networks, again, status, other, passwordField), value };
 }

@@ -26,7 +26,7 @@ export function toast(text) {
   setTimeout(() => line.remove(), 4000 + 50 * text.length);
 }
 
-// Loads panel/NAME.css, once. Sheets stay when their page is left.
+// Loads /static/NAME.css, once. Sheets stay when their page is left.
 export function styles(name) {
   const load = (done) => {
     const failed = () => done(sheets.delete(name));
