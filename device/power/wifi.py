@@ -7,7 +7,7 @@ import asyncio
 from pathlib import Path
 
 from device.dbus import BusError, SystemBus
-from device.senses.supervisor import Outage
+from device.outage import Outage
 from device.systemd import MANAGER
 
 AWAKE_UNIT = "inro-wifi-awake.service"

@@ -6,12 +6,11 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Generic
 
-from device.backoff import Backoff
+from device.outage import Outage
 from device.senses.reading import Reading, T
 
 log = logging.getLogger(__name__)
 
-FIRST_RETRY, LAST_RETRY = 1.0, 60.0
 # Events come in bursts, and one read answers a whole burst.
 BURST = 0.05
 
@@ -24,24 +23,6 @@ Pace = Callable[[T | None, T, float], tuple[T, float]]
 
 def every(seconds: float) -> Pace[T]:
     return lambda _shown, value, _now: (value, seconds)
-
-
-class Outage:
-    """Logs a failure when it begins and when it ends, and spaces the retries between."""
-
-    def __init__(self, what: str, level: int = logging.WARNING) -> None:
-        self._what, self._level = what, level
-        self._backoff = Backoff(FIRST_RETRY, LAST_RETRY)
-
-    def failed(self, cause: str) -> float:
-        if not self._backoff.begun:
-            log.log(self._level, "%s is unavailable. %s", self._what, cause)
-        return self._backoff.next_pause()
-
-    def over(self) -> None:
-        if self._backoff.begun:
-            log.info("%s is back", self._what)
-        self._backoff.reset()
 
 
 class Sense(Generic[T]):

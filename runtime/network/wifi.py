@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from body.language import _
+from device.outage import Outage
 from device.ownerfile import FileError
-from device.senses.supervisor import BURST, Outage
+from device.senses.supervisor import BURST
 from device.wifi import Failure, Near, Profile, Radio, Saved, Status, readable
 from runtime.clock import nap
 from runtime.errors import BusyError, InroError, NotFoundError

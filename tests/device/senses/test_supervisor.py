@@ -2,7 +2,7 @@ import asyncio
 import logging
 
 from device.senses.reading import Reading
-from device.senses.supervisor import Outage, Sense, every
+from device.senses.supervisor import Sense, every
 from tests.support.senses import running
 from tests.support.waiting import until
 
@@ -22,14 +22,6 @@ def test_a_reading_goes_stale_with_age_and_a_fault_is_never_fresh():
     reading = Reading(1, "chip", time=100, lifetime=30)
     assert (reading.age(110), reading.stale(130), reading.stale(131)) == (10, False, True)
     assert Reading(None, "chip", time=100, fault="Gone.").stale(100)
-
-
-def test_retries_back_off_to_a_minute_and_start_afresh_after_a_recovery():
-    outage = Outage("It")
-    delays = [outage.failed("Gone.") for _ in range(20)]
-    assert (delays[1], delays[-1]) == (2 * delays[0], 60)
-    outage.over()
-    assert outage.failed("Gone.") == delays[0]
 
 
 async def test_a_dead_source_drops_its_value_is_logged_once_and_comes_back(caplog):
