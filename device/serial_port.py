@@ -10,6 +10,7 @@ from pathlib import Path
 import serial
 
 from device.backoff import Backoff
+from device.readiness import readable
 
 log = logging.getLogger(__name__)
 
@@ -58,16 +59,12 @@ class SerialPort:
                 return port
 
     async def _serve(self, node: int, on_bytes: Callable[[bytes], None]) -> None:
-        loop, readable = asyncio.get_running_loop(), asyncio.Event()
         self._node = node
         try:
             while True:
                 # Watching only while waiting keeps a stale wake-up from passing for a hang-up,
                 # which is likewise a readable port with nothing to read.
-                loop.add_reader(node, readable.set)
-                await readable.wait()
-                loop.remove_reader(node)
-                readable.clear()
+                await readable(node)
                 try:
                     data = os.read(node, 4096)
                 except BlockingIOError:
@@ -78,8 +75,7 @@ class SerialPort:
                     return
                 on_bytes(data)
         finally:
-            loop.remove_reader(node)
-            loop.remove_writer(node)
+            asyncio.get_running_loop().remove_writer(node)
             self._node = None
             self._backlog.clear()
 

@@ -1,6 +1,5 @@
 """The kernel's /dev/hidg nodes, without ever blocking."""
 
-import asyncio
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +8,7 @@ from typing import Protocol
 
 from device.gadget.configfs import Configfs
 from device.hid.reports import CAPS_LOCK_LIGHT, KEYBOARD, Interface
+from device.readiness import writable
 
 # The kernel hands over each report of the lights once. This folder outlives the daemon, and like
 # the gadget it does not outlive a boot.
@@ -38,9 +38,9 @@ class HidgPort:
     async def send(self, interface: Interface, report: bytes) -> None:
         # The node holds one report, and is writable again when the host has collected it.
         with self._open(interface) as node:
-            await _writable(node)
+            await writable(node)
             os.write(node, report)
-            await _writable(node)
+            await writable(node)
 
     def caps_lock(self) -> bool:
         with self._open(KEYBOARD) as node, suppress(BlockingIOError):
@@ -57,12 +57,3 @@ class HidgPort:
             yield node
         finally:
             os.close(node)
-
-
-async def _writable(node: int) -> None:
-    loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_writer(node, ready.set)
-    try:
-        await ready.wait()
-    finally:
-        loop.remove_writer(node)

@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from device.readiness import readable
 from device.senses.supervisor import Wake
 
 # libudev's objects are for one thread at a time.
@@ -43,7 +44,7 @@ async def watch_udev(subsystems: tuple[str, ...], wake: Wake) -> None:
         while monitor.poll(timeout=0):
             pass
         wake()
-        await _readable(monitor.fileno())
+        await readable(monitor.fileno())
 
 
 async def watch_attribute(path: Path, wake: Wake) -> None:
@@ -57,16 +58,7 @@ async def watch_attribute(path: Path, wake: Wake) -> None:
             file.seek(0)
             file.read()
             wake()
-            await _readable(poller.fileno())
-
-
-async def _readable(descriptor: int) -> None:
-    loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(descriptor, ready.set)
-    try:
-        await ready.wait()
-    finally:
-        loop.remove_reader(descriptor)
+            await readable(poller.fileno())
 
 
 def _context() -> Any:
