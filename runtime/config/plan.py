@@ -10,14 +10,12 @@ from runtime.config.places import Places
 from runtime.config.schema import Config, Job, Provider
 from runtime.errors import ConfigError, InvalidInputError
 from runtime.felt.heart import by_emotion
-from runtime.local import installed
+from runtime.local import LOCAL, installed
 from runtime.providers.endpoints import Endpoint, resolve
 from runtime.providers.positions import assign
 from runtime.voice import wake_model
 from runtime.voice.adapters.offers import offers
 from runtime.voice.adapters.targets import Target, choose, last_voice
-
-LOCAL = "local"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 
+LOCAL = "local"  # the name of its chat model's provider
 _PACKAGES = ("gguf", "huggingface_hub", "wyoming_faster_whisper", "wyoming_piper", "xllamacpp")
 
 

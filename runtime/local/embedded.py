@@ -12,12 +12,11 @@ from msgspec.structs import replace
 from runtime.config.places import expand
 from runtime.config.schema import Config, Job, Local, Position, Provider, Recognition, Synthesis
 from runtime.errors import ConfigError
-from runtime.local import catalog, fetching, servers
+from runtime.local import LOCAL, catalog, fetching, servers
 from runtime.local.catalog import SETTING, Model
 from runtime.local.child import Server
 from runtime.local.reports import Failure
 
-PROVIDER = "local"
 _GAP: dict[Job, str] = {
     "chat": "There is no local chat model, so nothing can be answered",
     "stt": "There is no local speech recognition, so you will have to type",
@@ -100,7 +99,7 @@ class Embedded:
         return self._fill_chat(config, chat) if (chat := self._ready.get("chat")) else config
 
     def _fill_chat(self, config: Config, chat: _Ready) -> Config:
-        own = config.providers.get(PROVIDER, Provider())
+        own = config.providers.get(LOCAL, Provider())
         provider = Provider(
             protocol="openai-chat",
             base_url=f"http://{servers.HOST}:{chat.port}/v1",
@@ -114,10 +113,10 @@ class Embedded:
             retries=own.retries,
         )
         primary = config.positions.get("primary", Position())
-        if primary.provider in (None, PROVIDER):
+        if primary.provider in (None, LOCAL):
             primary = replace(
                 primary,
-                provider=PROVIDER,
+                provider=LOCAL,
                 model=primary.model or chat.model.name,
                 context_window=primary.context_window or servers.CONTEXT_WINDOW,
                 max_output=primary.max_output or (128 if chat.model.tiny else 1024),
@@ -126,7 +125,7 @@ class Embedded:
             )
         return replace(
             config,
-            providers={**config.providers, PROVIDER: provider},
+            providers={**config.providers, LOCAL: provider},
             positions={**config.positions, "primary": primary},
         )
 
