@@ -82,6 +82,12 @@ def broker_tls(mqtt: Mqtt) -> "ssl.SSLContext":
         ) from None
 
 
+def check_headers(service: Service, section: str) -> None:
+    for name, value in service.headers.items():
+        if not re.fullmatch(r"[\w-]+", name, re.ASCII) or not re.fullmatch(r"[ -~]*", value):
+            raise ConfigError(f"{section}.headers.{name}: use plain ASCII on one line.")
+
+
 def _checked_mqtt(mqtt: Mqtt, folder: Path) -> Mqtt:
     mqtt = replace(_with_key(mqtt, "mqtt", folder), ca_file=_within(folder, mqtt.ca_file))
     *_, secure = broker_address(mqtt)
@@ -203,7 +209,5 @@ def _with_key(service: S, section: str, folder: Path) -> S:
         raise ConfigError(
             f"{section}.{given[0]}: the key has a space or an unusual character. Copy it again."
         )
-    for name, value in service.headers.items():
-        if not re.fullmatch(r"[\w-]+", name, re.ASCII) or not re.fullmatch(r"[ -~]*", value):
-            raise ConfigError(f"{section}.headers.{name}: use plain ASCII on one line.")
+    check_headers(service, section)
     return replace(service, api_key=key or None)

@@ -8,6 +8,7 @@ from urllib.parse import SplitResult, urlsplit
 from msgspec import Struct
 
 from device.ownerfile import suggest
+from runtime.config.load import check_headers
 from runtime.config.schema import ChatProtocol, Config, Provider
 from runtime.errors import ConfigError
 from runtime.providers.catalog import Known, known_providers
@@ -18,7 +19,6 @@ NEARBY_TIMEOUTS = 300.0, 120.0
 REMOTE_REPLY_TIMEOUT, NEARBY_REPLY_TIMEOUT = 600.0, 3600.0
 
 _ROUTE = re.compile(r"(/chat/completions|/responses|/messages)?/*$")
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _LAN_SUFFIXES = (".local", ".lan", ".home", ".home.arpa", ".internal", ".localhost", ".ts.net")
 
 
@@ -98,7 +98,8 @@ def _endpoint(name: str, section: Provider, environ: Mapping[str, str]) -> Endpo
     if named and named.key_variables and name in at_home and not (key or section.headers):
         fix = f"Set {named.key_variables[0]}, or add api_key under [providers.{name}]."
         raise ConfigError(f"providers.{name}.api_key: {named.title} needs a key. {fix}")
-    _check_credentials(name, key, section.headers)
+    _check_key(name, key)
+    check_headers(section, f"providers.{name}")
     first_token, stall = NEARBY_TIMEOUTS if is_nearby(url) else REMOTE_TIMEOUTS
     whole = NEARBY_REPLY_TIMEOUT if is_nearby(url) else REMOTE_REPLY_TIMEOUT
     return Endpoint(
@@ -156,11 +157,7 @@ def _parse(text: str, key: str) -> SplitResult:
     return url._replace(path=_ROUTE.sub("", url.path, count=1))
 
 
-def _check_credentials(name: str, key: str | None, headers: dict[str, str]) -> None:
+def _check_key(name: str, key: str | None) -> None:
     if key and not (key.isascii() and key.isprintable()):
         problem = "has a line break or a character that no key has. Copy it again."
         raise ConfigError(f"providers.{name}.api_key: {problem}")
-    for header, value in headers.items():
-        if not (_HEADER_NAME.fullmatch(header) and value.isascii() and value.isprintable()):
-            problem = "cannot be sent as a header. Use plain ASCII on one line."
-            raise ConfigError(f"providers.{name}.headers.{header}: {problem}")

@@ -63,6 +63,7 @@ def test_a_file_reads_the_same_however_it_was_saved(plan, saved):
         ("[agent]", "[agnet]", ["agnet", '"agent"']),
         ("positions.primary", "positions.primry", ["primry", '"primary"']),
         ("openai-chat", "openai", ["providers.main.protocol", '"openai-chat"']),
+        ('api_key = "sk-Secret"', 'headers.x = "a\\nb"', ["providers.main.headers.x", "one line"]),
         ("1024", '"lots"', ["positions.primary.max_output", "whole number"]),
         ("1024", "0", ["positions.primary.max_output", "16 or more"]),
         ("Europe/Lisbon", "Lisbon", ["agent.timezone", '"Europe/Lisbon"']),
