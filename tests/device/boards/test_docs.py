@@ -1,4 +1,4 @@
-"""docs/boards.md stays true to the profiles."""
+"""docs/boards.md stays true to the profiles, and docs/body.md to the haptic words."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,8 @@ from device.haptics import VOCABULARY
 from device.sim.pins import mock_pins
 from tests.support.boards import shipped
 
-PAGE = (Path(__file__).parents[3] / "docs/boards.md").read_text()
+DOCS = Path(__file__).parents[3] / "docs"
+PAGE = (DOCS / "boards.md").read_text()
 
 
 def section(name):
@@ -39,5 +40,6 @@ def test_the_example_loads(tmp_path):
 
 
 def test_the_vocabulary():
-    listed = dict(re.findall(r"^\| `(\w+)` \| (\d) \|", PAGE, re.MULTILINE))
+    page = (DOCS / "body.md").read_text()
+    listed = dict(re.findall(r"^\| `(\w+)` \| (\d) \|", page, re.MULTILINE))
     assert listed == {name: str(pattern.priority) for name, pattern in VOCABULARY.items()}
