@@ -23,7 +23,7 @@ class Meter:
     async def stream(self, build: Build, purpose: Purpose) -> AsyncGenerator[Model | StreamItem]:
         """The registry's stream, if the budget allows it. Close it before billing."""
         mind = self._mind
-        await mind.usage.permit(mind.position, purpose)
+        await mind.usage.permit(mind.position, mind.purpose or purpose)
         model, said, whole = None, list[str](), False
         try:
             async with aclosing(mind.registry.stream(mind.position, build)) as items:
@@ -47,7 +47,8 @@ class Meter:
         if not self._unbilled:
             return Usage()
         (label, usage), self._unbilled = self._unbilled, None
-        await self._mind.usage.record(self._mind.position, label, usage, purpose)
+        mind = self._mind
+        await mind.usage.record(mind.position, label, usage, mind.purpose or purpose)
         return usage
 
     def _count(self, model: Model, usage: Usage | None, output: Iterable[Block]) -> None:

@@ -17,7 +17,7 @@ from runtime.providers.registry import Registry
 from runtime.providers.types import Model
 from runtime.tools.tool import Caller
 from runtime.tools.toolbox import Toolbox
-from runtime.usage import UsageLedger
+from runtime.usage import Purpose, UsageLedger
 
 MAX_ROUNDS = 25
 
@@ -73,6 +73,7 @@ class Mind:
     on_pressure: Callbacks[[str, float]] = field(default_factory=Callbacks)
     rounds: int = MAX_ROUNDS
     depth: int = 0
+    purpose: Purpose | None = None  # of all its requests, whoever began them
 
     def pressure(self, conversation: Conversation, model: Model, more: int = 0) -> float:
         """The share of the window that the next request takes. Past 1 it does not fit."""

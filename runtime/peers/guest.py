@@ -26,11 +26,9 @@ from runtime.peers.guest_shelf import Shelf
 from runtime.peers.guest_talk import Exchange
 from runtime.positions.aside import Scratch, think_aside
 from runtime.providers.registry import Registry
-from runtime.providers.types import Usage
 from runtime.stores import Stores
 from runtime.tools.tool import Tool
 from runtime.tools.toolbox import Toolbox
-from runtime.usage import Purpose, UsageLedger
 
 log = logging.getLogger(__name__)
 
@@ -44,27 +42,6 @@ MANNERS = (
 )
 NOT_NOW = "I can't answer that now."
 TOO_LONG = "That is too long for me. Please ask more briefly."
-
-
-class _GuestLedger(UsageLedger):
-    """Books each request under a purpose of its own."""
-
-    def __init__(self, ledger: UsageLedger) -> None:
-        self._ledger = ledger
-
-    async def permit(self, position: str, purpose: Purpose) -> None:
-        await self._ledger.permit(position, "guest")
-
-    async def record(self, position: str, model: str, usage: Usage, purpose: Purpose) -> None:
-        await self._ledger.record(position, model, usage, "guest")
-
-
-class _Unfelt(Registry):
-    """The same models. How a guest's request goes strains nobody and raises no notice."""
-
-    def __init__(self, registry: Registry) -> None:
-        vars(self).update(vars(registry))
-        self._report = None
 
 
 @dataclass
@@ -111,17 +88,18 @@ class GuestRoom:
         if not letter.text.strip():
             return ""
         stores, shelf = self.stores, Shelf(self.stores.root / "memory/primary")
-        ledger = _GuestLedger(stores.usage)
-        await ledger.permit("primary", "guest")
+        await stores.usage.permit("primary", "guest")
         lent = [self.tools[name] for name in grantable(self.tools) if name in peer.tools]
         toolbox = Toolbox([shelf.tool, *lent], stores.audit)  # it has nobody to ask for consent
+        earlier = _Earlier(await self._that_fit(peer, letter))
         mind = Mind(
             "primary",
-            _Unfelt(self.registry),
+            self.registry.unreported(),  # how a guest's request goes strains nobody
             toolbox,
             PrefixKeeper(f"Your name is {self.name}.", toolbox, MANNERS),
-            *(shelf.persona, _Earlier(await self._that_fit(peer, letter)), ledger, self.clock),
+            *(shelf.persona, earlier, stores.usage, self.clock),
             rounds=ROUNDS,
+            purpose="guest",
         )
         # The peer's name is left out, since the owner chose it. A blank note leaves just the time.
         incoming = Incoming(letter.text, via="unasked", note=" ", outside={"a peer"})

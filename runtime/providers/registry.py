@@ -1,6 +1,7 @@
 """The one way to a chat model: by position, with retries and fallback models."""
 
 import asyncio
+import copy
 import logging
 import random
 import time
@@ -39,6 +40,12 @@ class Registry:
         self._endpoints, self._http, self._report = endpoints, http, report
         self._discovery = Discovery(endpoints, http)
         self._failing: dict[str, str] = {}
+
+    def unreported(self) -> "Registry":
+        """The same models, with nobody told how its requests go."""
+        quiet = copy.copy(self)
+        quiet._report = None
+        return quiet
 
     def has_model(self, position: PositionName) -> bool:
         return position in self._chains
