@@ -73,8 +73,8 @@ def _referred_to(config: Config) -> Iterator[str]:
             yield from (each.provider or "" for each in position.fallback or ())
     for part in (config.voice.stt, config.voice.tts):
         if part:
-            yield part.provider or ""
-            yield from (each.provider or "" for each in part.fallback or ())
+            named = (part, *(part.fallback or ()))  # one with a key of its own borrows nothing
+            yield from (each.provider or "" for each in named if not (each.api_key or each.headers))
 
 
 def _variable(environ: Mapping[str, str], *names: str) -> str | None:

@@ -112,10 +112,12 @@ class _Chooser:
 
     def _lender(self, key: str, section: SpeechService) -> Endpoint | None:
         if name := section.provider:
-            if name not in self._lenders:
-                fix = suggest(name, {*self._lenders, *known_providers()})
-                raise ConfigError(f'{key}.provider: there is no provider "{name}". {fix}')
-            return self._lenders[name]
+            if name in self._lenders:
+                return self._lenders[name]
+            if name in known_providers() and (section.api_key or section.headers):
+                return _keyless(name)
+            fix = suggest(name, {*self._lenders, *known_providers()})
+            raise ConfigError(f'{key}.provider: there is no provider "{name}". {fix}')
         if section.base_url:
             return None
         if section.protocol in offers().specialists:
@@ -185,6 +187,12 @@ class _Chooser:
             fix = "Name one, or choose another provider."
             raise ConfigError(f"{key}.model: no speech model is known for {known}. {fix}")
         return model, voice
+
+
+def _keyless(name: str) -> Endpoint:
+    """A well-known provider's address, for a section that brings its own key."""
+    stand_in = Config(providers={name: Provider(api_key="unused")})
+    return replace(resolve(stand_in, os.environ)[name], api_key=None)
 
 
 def _endpoint(key: str, section: SpeechService, lender: Endpoint | None) -> Endpoint:

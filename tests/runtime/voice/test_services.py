@@ -186,3 +186,14 @@ async def test_openrouter_gets_json(fake):
         assert await ears.transcribe(speech_like()) == fake.transcript
     assert fake.requests[0]["input_audio"]["format"] == "wav"
     assert fake.heard == [speech_like()]
+
+
+@pytest.mark.parametrize("secret", [{"api_key": "own"}, {"headers": {"Authorization": "own"}}])
+@pytest.mark.parametrize(("name", "expected"), [("groq", GROQ), ("openai", OPENAI)])
+def test_a_well_known_name_may_bring_its_own_key_which_serves_nothing_else(name, expected, secret):
+    section = {"provider": name, **secret}
+    assert labels({}, {"stt": section}) == [expected[0], None]
+    assert labels({}, {"tts": section}) == [None, expected[1]]
+    spare = {"base_url": "http://127.0.0.1:9/v1", "fallback": [section]}
+    assert labels({}, {"stt": spare})[0].endswith(f"then {expected[0]}")
+    assert not resolve(msgspec.convert({"voice": {"stt": section}}, Config), {})
