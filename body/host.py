@@ -105,25 +105,37 @@ class Host:
         self._port = port
         self._turn = asyncio.Lock()
         self._releases: dict[Interface, asyncio.Task[OSError | None]] = {}
+        self._relocking: asyncio.Task[None] | None = None
 
     async def perform(self, action: HostAction) -> None:
         """Raises HostError. On failure or cancel, the rest is dropped and nothing stays held."""
         async with self._turn:
+            await self._until_relocked()
             # A key sent to a sleeping host would go down whenever it woke, so ask first.
             probe = self._release(action.interface)
             await asyncio.wait([probe], timeout=PATIENCE)
             if failure := probe.result() if probe.done() else TimeoutError():
                 raise HostError(f"Nothing was sent. {_explain(failure)}")
+            locked = False
             try:
-                await self._play(action)
+                # Shift would not undo Caps Lock everywhere: systems differ on the keys it changes.
+                if locked := action.action == "type" and self._port.caps_lock():
+                    await self._unlock()
+                for report in action.reports:
+                    await self._send(action.interface, report, PAUSE)
             except OSError as error:
                 raise HostError(f"It stopped part of the way. {_explain(error)}") from error
             finally:
-                await asyncio.wait([self._release(action.interface)], timeout=PATIENCE)
+                released = self._release(action.interface)
+                if locked:
+                    self._relocking = asyncio.create_task(self._relock(released))
+                await asyncio.wait([released], timeout=PATIENCE)
+                await self._until_relocked()
 
     async def release_all(self) -> None:
         """Lifts every key and button: for the start, and each time a host connects. Never fails."""
         async with self._turn:
+            await self._until_relocked()
             await asyncio.wait([self._release(KEYBOARD), self._release(POINTER)], timeout=PATIENCE)
 
     def _release(self, interface: Interface) -> asyncio.Task[OSError | None]:
@@ -141,19 +153,28 @@ class Host:
         self._releases[interface] = asyncio.create_task(release())
         return self._releases[interface]
 
-    async def _play(self, action: HostAction) -> None:
-        # Shift would not undo Caps Lock everywhere: systems differ on which keys it changes.
-        locked = action.action == "type" and self._port.caps_lock()
-        if locked:
-            await self._press_caps_lock()
-            if self._port.caps_lock():
-                raise HostError(
-                    "Nothing was typed: the computer's Caps Lock stays on. Turn it off there."
-                )
-        for report in action.reports:
-            await self._send(action.interface, report, PAUSE)
-        if locked:
-            await self._press_caps_lock()
+    async def _unlock(self) -> None:
+        await self._press_caps_lock()
+        if self._port.caps_lock():
+            raise HostError(
+                "Nothing was typed: the computer's Caps Lock stays on. Turn it off there."
+            )
+
+    async def _relock(self, released: asyncio.Task[OSError | None]) -> None:
+        """A task too, which no cancel cuts short. A host that sleeps or has gone gets no key."""
+        await asyncio.wait([released], timeout=PATIENCE)
+        if not released.done() or released.cancelled() or released.result():
+            return
+        await asyncio.sleep(CAPS_LOCK_HOLD)  # for the light to follow a press that was cut short
+        try:
+            if not self._port.caps_lock():
+                await self._press_caps_lock()
+        except OSError:
+            self._release(KEYBOARD)
+
+    async def _until_relocked(self) -> None:
+        if self._relocking:
+            await asyncio.wait([self._relocking])
 
     async def _press_caps_lock(self) -> None:
         for report in _presses([Stroke(KEYS["capslock"])]):

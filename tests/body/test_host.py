@@ -172,3 +172,35 @@ async def test_r24_a_host_that_falls_asleep_gets_only_the_release_when_it_wakes(
     cable.awake.set()
     await asyncio.sleep(0)
     assert (usb.typed, cable.reports[-2:]) == ("H", [H_DOWN, KEYBOARD.released])
+
+
+@pytest.mark.parametrize("stops", [1, 2])
+@pytest.mark.parametrize("after_reports", range(2, 11))
+async def test_caps_lock_is_put_back_wherever_the_typing_is_stopped(after_reports, stops):
+    usb, cable, host = await plugged()
+    usb.caps_lock = True
+    typing = asyncio.create_task(host.perform(plan("type", "Hi", "us")))
+    while len(cable.reports) < after_reports:
+        await asyncio.sleep(0)
+    for _ in range(stops):
+        typing.cancel()
+        await asyncio.sleep(0)
+    await asyncio.wait([typing])
+    await host.release_all()
+    assert usb.caps_lock
+
+
+async def test_caps_lock_is_put_back_after_a_failed_write_but_not_on_a_sleeping_host(impatient):
+    usb, cable, host = await plugged()
+
+    def fail():
+        raise OSError(errno.EIO, "lost")
+
+    usb.caps_lock = True
+    for mishap, locked in ((fail, True), (cable.awake.clear, False)):
+        cable.on_h = mishap
+        with pytest.raises(HostError, match="part of the way"):
+            await host.perform(plan("type", "Hello", "us"))
+        cable.awake.set()
+        await host.release_all()
+        assert usb.caps_lock == locked
