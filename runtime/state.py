@@ -72,7 +72,7 @@ class State:
                 return
             text = file.read_bytes().decode("utf-8-sig", "replace").strip()
         if text == HALFWAY:
-            raise InroError(text)
+            raise InroError(f"{text}, with the --agent, or --config and --state, of {self.root}")
         if not text.isdecimal() or int(text) < 1:
             raise InroError(f"{file} should hold one number. Is {self.root} Inro's state folder?")
         if int(text) > FORMAT:

@@ -17,7 +17,7 @@ from runtime.backup.archive import Archive
 from runtime.backup.sealing import DamagedError
 from runtime.backup.staging import BOARD_FILES
 from runtime.config import edit
-from runtime.config.places import Places, find_places
+from runtime.config.places import SERVICE_CONFIG, SERVICE_STATE, Places
 from runtime.config.plan import make_plan
 from runtime.durable import flush, write_durably
 from runtime.errors import BusyError, ConfigError, InroError
@@ -59,6 +59,12 @@ def finish(places: Places, say: Say) -> None:
         _report(places, _swap(places), say)
 
 
+def refuse_if_cut_off(places: Places) -> None:
+    if (places.state / UNPACKED / "ready").exists():
+        command = _command(places, "--finish")
+        raise InroError(f"An earlier restore was cut off. First run: {command}")
+
+
 def _check_rights(places: Places) -> None:
     if places.unit and os.geteuid() != 0:
         raise InroError("Restoring the installed service needs root. Run it again with sudo.")
@@ -66,9 +72,7 @@ def _check_rights(places: Places) -> None:
 
 def _check_way(places: Places, file: Path, force: bool) -> None:
     state = places.state
-    if (state / UNPACKED / "ready").exists():
-        command = _command(places, "--finish")
-        raise InroError(f"An earlier restore was cut off. First run: {command}")
+    refuse_if_cut_off(places)
     if not places.unit and State(state).daemon_url():
         raise BusyError(RUNNING.format(state))
     if not force:
@@ -81,12 +85,11 @@ def _check_way(places: Places, file: Path, force: bool) -> None:
 
 
 def _command(places: Places, *arguments: str | Path) -> str:
-    """For the owner to paste, so it must lead to this agent and no other."""
+    """For the owner to paste, so it must lead to this agent in any shell, and under sudo."""
     words: list[str | Path] = ["inro", "restore", *arguments]
-    usual = find_places()
     if places.agent:
         words += ["--agent", places.agent]
-    elif (places.config, places.state) != (usual.config, usual.state):
+    elif (places.config, places.state) != (SERVICE_CONFIG, SERVICE_STATE):
         words += ["--config", places.config, "--state", places.state]
     return "sudo " * bool(places.unit) + shlex.join(map(str, words))
 

@@ -28,11 +28,12 @@ passphrase_option = click.option(
 @places_options
 def backup(file: Path | None, encrypt: bool, passphrase_file: Path | None, remote: bool) -> None:
     """Write the whole agent, keys included, to one archive, whether it runs or not."""
-    from runtime.backup import saving
+    from runtime.backup import restoring, saving
 
     if not (file or remote):
         raise click.UsageError("Give the FILE to write, or --remote.")
     with _explaining():
+        restoring.refuse_if_cut_off(places())
         if file:
             sealed = encrypt or passphrase_file
             saving.save(places(), file, _passphrase(passphrase_file, new=True) if sealed else None)

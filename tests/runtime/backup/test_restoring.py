@@ -15,9 +15,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from runtime import programs
 from runtime.backup import restoring, saving, sealing
+from runtime.cli.main import inro as command_line
 from runtime.config.places import Places
 from runtime.errors import InroError
 from runtime.state import State
@@ -107,6 +109,22 @@ def test_the_command_to_paste_leads_to_the_same_agent_and_file(tmp_path):
     command = str(refusal.value).partition("run: ")[2].splitlines()[0]
     where = ["--config", str(target.config), "--state", str(target.state)]
     assert shlex.split(command) == ["inro", "restore", "--force", str(file), *where]
+
+
+@pytest.mark.parametrize("asked", ["backup", "restore"])
+def test_the_owner_is_told_how_to_finish_this_very_restore(tmp_path, asked):
+    target = agent(tmp_path / "an agent", "Kit")
+    saving.save(target, file := tmp_path / "backup", None)
+    (target.state / "format").write_text(restoring.HALFWAY)
+    (target.state / ".restore").mkdir()
+    (target.state / ".restore/ready").touch()
+    of_this_shell = {"INRO_CONFIG": str(target.config), "INRO_STATE": str(target.state)}
+    refusal = CliRunner().invoke(command_line, [asked, str(file)], env=of_this_shell).exception
+    command = shlex.split(str(refusal).partition("run: ")[2])
+    where = ["--config", str(target.config), "--state", str(target.state)]
+    assert command == ["inro", "restore", "--finish", *where]
+    with pytest.raises(InroError, match=r"--finish, with the --agent.* --state, of .*an agent"):
+        State(target.state).check_format()
 
 
 def crafted(*entries, **about):
