@@ -67,6 +67,7 @@ ServiceFault = Literal[
     "rate_limited",
     "out_of_credit",
     "bad_key",
+    "unsupported_region",
     "too_long",
     "offline",
     "timeout",
@@ -100,6 +101,7 @@ _SPOKEN: dict[ServiceFault, str | dict[Verb, str]] = {
         "listen": mark("The service I listen with refused my key. Please check it in my setup."),
         "speak": mark("The service I speak with refused my key. Please check it in my setup."),
     },
+    "unsupported_region": mark("My provider does not serve this region or network. Try another."),
     "too_long": mark("This conversation is too long for me to hold. Make room, or start afresh."),
     "offline": {
         "think": mark("I can't reach the service I think with. I may be offline."),

@@ -28,6 +28,10 @@ _SIGNS: dict[ServiceFault, str] = {
     "too_long": "context_length_exceeded|exceed_context_size|prompt (is )?too long"
     "|maximum (context|prompt) length|(than|exceeds?) (the )?(available )?context"
     "|exceeds the maximum number of tokens|reduce the length|too large for model",
+    # As a rule a 403, but the key is good. OpenAI, then Anthropic, Gemini, OpenRouter and Groq.
+    "unsupported_region": "unsupported_country|region, or territory not supported"
+    "|forbidden request not allowed|location is not supported|not available in your region"
+    "|access denied. please check your network settings",
     "bad_key": "invalid_api_key|api_key_invalid|authentication_error|api key not valid"
     "|(incorrect|invalid|valid) api key|api key expired",
     "unknown_model": r"model_not_found|model_decommissioned|invalid.model|not a valid model"

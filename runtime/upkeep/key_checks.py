@@ -27,6 +27,7 @@ PATIENCE = 30
 _LATER = "Try again in a minute."
 _MEANINGS = {
     "bad_key": ("refused the key", "Give a new key on the setup page, or run `inro setup`."),
+    "unsupported_region": ("does not serve this region", "Try another network or provider."),
     "out_of_credit": ("has no credit left", "Top up the account at the provider."),
     "unknown_model": ("does not know the model", "Choose another: `inro models` lists them."),
     "offline": ("cannot be reached", "Check the network, and the service's base_url."),
