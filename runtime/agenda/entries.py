@@ -1,6 +1,7 @@
 """The agenda in the menu, and the question that lifts the cap. All of it works offline."""
 
 import math
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -38,8 +39,8 @@ class Entries:
     def page(self) -> list[Entry]:
         timers, unread = self.schedules.of("timer"), self.inbox.unread
         left = _minutes(self.schedules.left(timers[0])) if timers else ""
-        lift = Entry(_("Lift budget"), lambda: self.tasks.spawn(self._lift()))
-        inbox = Entry(_("Inbox"), lambda: self.tasks.spawn(self._show_unread()), str(unread))
+        lift = Entry(_("Lift budget"), lambda: self._do(self._lift(), _("Lift budget")))
+        inbox = Entry(_("Inbox"), lambda: self._do(self._show_unread(), _("Inbox")), str(unread))
         return [
             *([lift] if self.budget.spent else []),
             *([inbox] if unread else []),
@@ -53,14 +54,24 @@ class Entries:
             await self.consent.require(
                 _("Budget used up"), _("Spend more today? The cap is back at midnight.")
             )
-            await self._lift()
+            await self._telling(self._lift(), _("Lift budget"))
+
+    def _do(self, work: Coroutine[object, None, None], failure: str) -> None:
+        self.tasks.spawn(self._telling(work, failure))
+
+    async def _telling(self, work: Coroutine[object, None, None], failure: str) -> None:
+        """What the menu showed may have gone since, and the card may be full."""
+        try:
+            await work
+        except InroError as error:
+            self.stage.notify(Notice(failure, error.spoken, fault=True))
 
     def _timers(self) -> list[Entry]:
         def cancel(number: int) -> None:
-            self.tasks.spawn(self._cancel(number))
+            self._do(self._cancel(number), _("No timer"))
 
         def start(minutes: int) -> None:
-            self.tasks.spawn(self._start(60 * minutes))
+            self._do(self._start(60 * minutes), _("No timer"))
 
         return [
             *(
@@ -72,13 +83,9 @@ class Entries:
 
     async def _start(self, seconds: float) -> None:
         timing = countdown(seconds, self.clock)
-        try:
-            await self.schedules.add("timer", "", timing)
-        except InroError as error:
-            self.stage.notify(Notice(_("No timer"), error.spoken, fault=True))
-        else:
-            time = f"{self.clock.local(timing.due):%H:%M}"
-            self.stage.notify(Notice(_("Timer set"), _("It rings at {time}.", time=time)))
+        await self.schedules.add("timer", "", timing)
+        time = f"{self.clock.local(timing.due):%H:%M}"
+        self.stage.notify(Notice(_("Timer set"), _("It rings at {time}.", time=time)))
 
     async def _cancel(self, number: int) -> None:
         await self.schedules.cancel(number)

@@ -149,6 +149,21 @@ async def test_the_menu_sets_and_cancels_a_timer_with_no_model(tmp_path):
         assert not inro.scene.marks.unread
 
 
+async def test_the_menu_says_so_when_the_timer_to_cancel_has_gone(tmp_path, caplog):
+    async with running(tmp_path, settings(), MovedClock()) as inro:
+        number, navigator = await add(inro, "timer", in_seconds=60), inro.app.hands.navigator
+        inro.app.hands.pages.open()
+        for _ in range([item.label for item in inro.scene.menu.items].index("Timer")):
+            navigator.next()
+        navigator.choose()
+        assert inro.scene.menu.items[0].label == "Cancel"
+        navigator.choose()
+        await inro.app.agenda.schedules.cancel(number)
+        await settle(inro)
+        assert "There is no schedule" not in caplog.text
+        assert inro.scene.notice.title == "No timer"
+
+
 async def test_the_list_its_limits_and_forgetting(tmp_path, provider):
     async def refusal(**arguments):
         result = await use(inro, "schedule", **arguments)
