@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from typing import Literal
 
 from msgspec import Struct
@@ -139,13 +139,16 @@ async def _until_dropped(receive: Receive) -> AsyncIterator[None]:
         await receive()  # the body has been read, so this is the disconnection
         dropped.reschedule(0)
 
-    with suppress(TimeoutError):
+    try:
         async with asyncio.timeout(None) as dropped:
             watcher = asyncio.create_task(watch())
             try:
                 yield
             finally:
                 watcher.cancel()
+    except TimeoutError:
+        if not dropped.expired():
+            raise
 
 
 def _usage(end: End) -> TokenCounts:

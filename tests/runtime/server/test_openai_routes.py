@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from runtime import events
+from runtime.server.openai_routes import _until_dropped
 from tests.support.fake_provider import BREAK, call, fail, say
 from tests.support.waiting import until
 
@@ -122,3 +123,9 @@ async def test_pictures_come_as_data_and_are_never_fetched(inro, provider, clien
     for colour in ("red", "red", "blue"):
         await ask(client, picture(data_url(colour)))
     assert await stored(inro) == ["This?", "Red.", "Still red.", "This?", "Blue."]
+
+
+async def test_a_timeout_of_the_answers_own_is_not_taken_for_a_dropped_stream():
+    with pytest.raises(TimeoutError):
+        async with _until_dropped(asyncio.Event().wait):
+            raise TimeoutError
