@@ -1,7 +1,8 @@
 """The simulator's world, pins and sound."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import ExitStack, asynccontextmanager
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -64,10 +65,11 @@ class SimRoutes:
     async def _button(self, request: Request) -> Response:
         """Press a simulated button or, with `down`, make one edge."""
         press = await read_json(request, Press)
-        await self._set(press.name, press.down is not False)
         if press.down is None:
-            await asyncio.sleep(press.seconds)
-            await self._set(press.name, False)
+            async with self._holding(press.name):
+                await asyncio.sleep(press.seconds)
+        else:
+            await self._set(press.name, press.down)
         return json_response({"name": press.name, "down": bool(press.down)})
 
     async def _microphone(self, request: Request) -> Response:
@@ -92,11 +94,11 @@ class SimRoutes:
                 played.append(Sound(event["pcm"], event["rate"]))
 
         async with self._speaking:
-            await self._set("talk", True)
-            with self._sim.watching(record):
-                self._sim.microphone.hear(said.pcm)
-                await asyncio.sleep(HOLD_SECONDS + MARGIN)
-                await self._set("talk", False)
+            with ExitStack() as recording:  # from the press until the reply has ended
+                async with self._holding("talk"):
+                    recording.enter_context(self._sim.watching(record))
+                    self._sim.microphone.hear(said.pcm)
+                    await asyncio.sleep(HOLD_SECONDS + MARGIN)
                 await self._settled()
         rate = max((sound.rate for sound in played), default=MICROPHONE_RATE)
         whole = Sound(b"".join(resample(sound, rate).pcm for sound in played), rate)
@@ -105,6 +107,14 @@ class SimRoutes:
     async def _events(self, request: Request) -> Response:
         """Live events, with the simulator's frames, sound, motor and LED."""
         return self._streams.follow(self._bus.listening, self._sim.watching)
+
+    @asynccontextmanager
+    async def _holding(self, name: str) -> AsyncIterator[None]:
+        try:
+            await self._set(name, True)
+            yield
+        finally:
+            await self._set(name, False)
 
     async def _set(self, name: str, down: bool) -> None:
         if name not in (names := self._sim.hardware.board.buttons):
