@@ -102,8 +102,9 @@ class Discovery:
         models = self._lists.get(provider, ())
         exact = (model for model in models if model.id in (name, f"{name}:latest"))
         dated = (model for model in models if model.id.startswith(f"{name}-20"))
-        # llama.cpp serves its one model under any name.
-        only = models[0] if len(models) == 1 else Listed(name)
+        # llama.cpp serves its one model under any name. Ollama may have been given another since.
+        any_name = len(models) == 1 and self._endpoints[provider].known != "ollama"
+        only = models[0] if any_name else Listed(name)
         return next(exact, None) or next(dated, only)
 
 

@@ -144,6 +144,15 @@ async def test_a_home_server_is_small_until_its_model_is_loaded(fake, at, name, 
     assert (await registry.model("primary")).window == 16384
 
 
+@pytest.mark.parametrize(("name", "window"), [("main", 9000), ("llamacpp", 9000), ("ollama", 4096)])
+async def test_the_only_model_listed_stands_for_another_name_except_at_ollama(
+    fake, at, name, window
+):
+    fake.models = [{"id": "other", "meta": {"n_ctx": 9000}}]
+    model = await at(name, primary={"model": "m"}).model("primary")
+    assert (model.name, model.window) == ("m", window)
+
+
 async def test_catalogues_hold_models_or_the_reason(fake, http):
     entry = {"id": "a/b", "context_length": 9, "supported_parameters": ["seed"]}
     entry |= {"architecture": {"input_modalities": ["text", "image"]}}
