@@ -161,15 +161,20 @@ class Guide:
                 password=hotspot.password,
             )
         else:
-            way = _("Open {address}", address=self._address())
-            if self._may_open() and self._network.available and not self._asked:
-                way += " " + _("or choose Set up in my menu.")
+            way = self._way_without_hotspot()
         return Notice(
             reason.title if reason else _("Set up"),
             f"{one_line(reason.text, REASON_CHARACTERS)} {way}" if reason else way,
             fault=bool(reason and reason.kind not in ("no_network", "no_model")),
             qr=hotspot.qr if hotspot else "",
         )
+
+    def _way_without_hotspot(self) -> str:
+        by_menu = self._may_open() and self._network.available and not self._asked
+        if not (address := self._address()):
+            return _("Choose Set up in my menu.") if by_menu else _("Run inro setup on me.")
+        way = _("Open {address}", address=address)
+        return f"{way} {_('or choose Set up in my menu.')}" if by_menu else way
 
     def _show(self, notice: Notice | None) -> None:
         if notice != self._shown:

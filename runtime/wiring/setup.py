@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CABLE_PAGE = f"http://{CABLE}/setup"
+LOOPBACK = ("http://127.", "http://[::1]")
 SOUND_SECONDS = 15.0  # for a sound card to appear after a boot
 
 
@@ -89,10 +90,12 @@ class Setup:
             self.guide.pressed()
 
     def _address(self) -> str:
+        """Empty where only the device itself could open it."""
         app = self._app
         if app.config.server.usb and app.parts.gadget.mode and not app.parts.simulator:
             return _("{address} by USB cable", address=CABLE_PAGE)
-        return f"{app.doors.nearest()[0]}/setup"
+        url = app.doors.nearest()[0]
+        return "" if url.startswith(LOOPBACK) and not app.parts.simulator else f"{url}/setup"
 
     async def _tell_limits(self) -> None:
         """Only when sound is lacking: the same note is left for a Whisplay that works."""

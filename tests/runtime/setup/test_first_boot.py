@@ -163,3 +163,16 @@ async def test_a_boards_limits_are_shown_only_when_it_has_no_sound(inro, tmp_pat
     inro.app.parts.report("speaker", "There is no sound card.")
     await inro.app.setup._tell_limits()
     assert inro.scene.notice.text == "It needs PiSugar's driver."
+
+
+async def test_a_board_with_no_cable_never_sends_its_owner_to_loopback(tmp_path):
+    async with running(tmp_path, settings(board={"profile": "none"})) as inro:
+        notice = await until(lambda: inro.scene.notice)
+        assert notice.text == "I have no model to think with yet. Run inro setup on me."
+
+
+async def test_with_no_address_the_way_in_is_the_hotspot(tmp_path, monkeypatch):
+    monkeypatch.setattr("runtime.wiring.setup.Setup._address", lambda self: "")
+    async with running(tmp_path, settings()) as inro:
+        notice = await until(lambda: inro.scene.notice)
+        assert notice.text == "I have no model to think with yet. Choose Set up in my menu."
