@@ -123,6 +123,8 @@ class Courier:
                 lane.pause = min(2 * pause, LONGEST_PAUSE)
                 left = ends - self._clock.uptime()
                 await nap(lane.stirred, min(pause * random.uniform(0.75, 1.25), left))
+            elif (due := await self._outbox.answer_due(peer)) is not None:
+                await nap(lane.stirred, min(due - self._clock.uptime(), NOTED_EVERY))
             elif not lane.stirred.is_set():
                 break
         lane.busy = False

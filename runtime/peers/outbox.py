@@ -23,6 +23,10 @@ OWN = {"reach": "message", "consult": "question"}  # the kinds that the agent it
 
 NO_RECEIPT = "I gave up on your {what} to the peer {name}, who never confirmed it: {opening}"
 REFUSED = "The peer {name} refused your {what}: {opening}"
+UNANSWERED = "The peer {name} took your {what} but has not answered it: {opening}"
+
+_AGEING = ("outbox", "answers_awaited")
+_AWAITED = "FROM answers_awaited JOIN questions_asked USING (letter) WHERE peer = ?"
 
 
 class Waiting(Struct, frozen=True):
@@ -43,10 +47,11 @@ class Outbox:
 
     async def open(self) -> None:
         """Time spent switched off does not count: no clock can be trusted to tell it."""
-        await self._database.query(
-            "UPDATE outbox SET boot = ?, life = life - ?, ends = life + ? WHERE boot != ?",
-            *(self._boot, A_BOOT_COSTS, self._clock.uptime() - A_BOOT_COSTS, self._boot),
-        )
+        for table in _AGEING:
+            await self._database.query(
+                f"UPDATE {table} SET boot = ?, life = life - ?, ends = life + ? WHERE boot != ?",
+                *(self._boot, A_BOOT_COSTS, self._clock.uptime() - A_BOOT_COSTS, self._boot),
+            )
 
     def has_room(self, db: sqlite3.Connection, peer: Peer) -> bool:
         """A consult that waits for its answer has a place held for it."""
@@ -82,14 +87,16 @@ class Outbox:
         return dict(await self._database.query("SELECT peer, count(*) FROM outbox GROUP BY peer"))
 
     async def first(self, peer: Peer) -> Waiting | None:
-        """The oldest that is still alive. The agent is told of those that are not."""
+        """The oldest that is still alive. The agent is told of the dead, and of overdue answers."""
         now = self._clock.uptime()
 
         def look(db: sqlite3.Connection) -> tuple[bool, Waiting | None]:
             if now - self._noted >= NOTED_EVERY:
-                db.execute("UPDATE outbox SET life = ends - ?", (now,))
+                for table in _AGEING:
+                    db.execute(f"UPDATE {table} SET life = ends - ?", (now,))
                 self._noted = now
             told = self._drop(db, peer, "ends <= ?", now, NO_RECEIPT)
+            told |= self._stop_awaiting(db, peer, now)
             return told, next(iter(_oldest(db, peer, 1)), None)
 
         told, waiting = await self._database.run(look)
@@ -100,11 +107,18 @@ class Outbox:
     async def oldest(self, peer: Peer, count: int) -> list[Waiting]:
         return await self._database.run(lambda db: _oldest(db, peer, count))
 
+    async def answer_due(self, peer: Peer) -> float | None:
+        """The uptime at which the next of that peer's answers is overdue."""
+        ((ends,),) = await self._database.query(f"SELECT min(ends) {_AWAITED}", peer.id)
+        return None if ends is None else float(ends)
+
     async def settle(self, peer: Peer, letter: str, refused: bool) -> bool:
         """False unless that letter was waiting for this very peer."""
 
         def drop(db: sqlite3.Connection) -> tuple[bool, bool]:
             before, words = db.total_changes, REFUSED * refused
+            if not refused:
+                self._await_answer(db, peer, letter)
             told = self._drop(db, peer, "letter = ?", bytes.fromhex(letter), words)
             if found := db.total_changes > before:
                 note_heard(db, peer, self._clock)
@@ -122,11 +136,34 @@ class Outbox:
         told, delete = False, f"DELETE FROM outbox WHERE peer = ? AND {which} RETURNING kind, text"
         for kind, text in db.execute(delete, (peer.id, value)).fetchall():
             if words and kind in OWN:
-                name = msgspec.json.encode(peer.name).decode()  # the peer may have chosen it
-                note = words.format(what=OWN[kind], name=name, opening=quoted(text))
-                self._inbox.store(db, "outbox", note)
+                self._tell(db, peer, words, kind, text)
                 told = True
         return told
+
+    def _await_answer(self, db: sqlite3.Connection, peer: Peer, letter: str) -> None:
+        """If it is a consult. Its answer gets a life as long as its own."""
+        db.execute(
+            "INSERT INTO answers_awaited SELECT letter, ?, ?, ? FROM outbox "
+            "JOIN questions_asked USING (peer, letter) WHERE peer = ? AND letter = ?",
+            (
+                *(self._boot, self._clock.uptime() + self.life, self.life),
+                *(peer.id, bytes.fromhex(letter)),
+            ),
+        )
+
+    def _stop_awaiting(self, db: sqlite3.Connection, peer: Peer, now: float) -> bool:
+        """Whether the agent has been left a note. A late answer is still welcome."""
+        query = f"SELECT letter, text {_AWAITED} AND ends <= ? ORDER BY place"
+        overdue = db.execute(query, (peer.id, now)).fetchall()
+        for letter, text in overdue:
+            db.execute("DELETE FROM answers_awaited WHERE letter = ?", (letter,))
+            self._tell(db, peer, UNANSWERED, "consult", text)
+        return bool(overdue)
+
+    def _tell(self, db: sqlite3.Connection, peer: Peer, words: str, kind: str, text: str) -> None:
+        name = msgspec.json.encode(peer.name).decode()  # the peer may have chosen it
+        note = words.format(what=OWN[kind], name=name, opening=quoted(text))
+        self._inbox.store(db, "outbox", note)
 
 
 def _oldest(db: sqlite3.Connection, peer: Peer, count: int) -> list[Waiting]:

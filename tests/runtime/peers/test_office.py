@@ -189,6 +189,41 @@ async def test_life_runs_on_real_time_through_steps_and_reboots(pair):
     await ana.drained()
 
 
+UNANSWERED = 'The peer "Bo" took your question but has not answered it: "why?"'
+
+
+async def test_the_asker_is_told_once_of_a_question_that_is_never_answered(pair):
+    ana, bo = await pair(give_up_hours=3)
+    await ana.send("how?", "consult")
+    await ana.has(1)
+    bo.may_answer.clear()
+    await ana.send("why?", "consult")
+    await ana.drained()
+    ana.clock.wait(2 * HOUR)
+    await ana.office.outbox.first(ana.peer)
+    await ana.kill()
+    ana.clock.reboot(YEAR)
+    await ana.start()
+    for hours, notes in ((0.5, []), (0.5, [UNANSWERED]), (5, [])):
+        ana.clock.wait(hours * HOUR)
+        await ana.office.outbox.first(ana.peer)
+        assert (await ana.texts())[1:] == notes
+        for item in (await ana.inbox.items())[1:]:
+            await ana.inbox.done(item.id)
+    bo.may_answer.set()
+    assert (await ana.has(2))[1] == 'Answer to "why?": WHY?'
+
+
+async def test_the_wait_for_an_answer_ends_with_nothing_to_stir_it(pair):
+    ana, bo = await pair(give_up_hours=0.0001)
+    bo.may_answer.clear()
+    await ana.send("why?", "consult")
+    await ana.drained()
+    await ana.texts()  # by now the courier rests
+    ana.clock.wait(1)
+    assert await ana.has(1) == [UNANSWERED]
+
+
 async def test_rates_hops_and_bounds(desk, monkeypatch):
     ana, bo = await desk("Ana", messages_an_hour=3), await desk("Bo", messages_an_hour=1, hops=1)
     await introduce(ana, bo)
