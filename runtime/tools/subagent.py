@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from runtime.agenda.inbox import OUTSIDE
 from runtime.positions.subagents import Subagents
 from runtime.tools.tool import Arguments, Caller, RefusalError, Tool
 
@@ -23,6 +24,7 @@ def subagent_tool(subagents: Subagents) -> Tool[SubagentArguments]:
             raise RefusalError("invalid_argument", "task is empty. Say what is to be done.")
         if asked.background:
             return {"started": await subagents.start(asked.task, caller)}
-        return {"from": "subagent", "report": await subagents.run(asked.task, caller)}
+        report = await subagents.run(asked.task, caller)
+        return {"from": OUTSIDE * bool(caller.outside) + "subagent", "report": report}
 
     return Tool("subagent", DESCRIPTION, SubagentArguments, run, PATIENCE)
