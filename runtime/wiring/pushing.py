@@ -30,13 +30,16 @@ async def keep_pushed(app: "App", remote: Remote) -> None:
         was_online = app.network.online
 
     app.network.on_change.append(follow_network)
-    with app.bus.listening(follow):
-        while True:
-            await asyncio.sleep(GATHER)
-            due.clear()
-            if app.network.online:
-                known = remote.status.trouble
-                if (await remote.push()).trouble and not known:
-                    text = _("I can't push my memory. Run inro backup --remote.")
-                    app.bus.publish(events.Noticed("Memory", text, fault=True))
-            await nap(due, AT_THE_LATEST)
+    try:
+        with app.bus.listening(follow):
+            while True:
+                await asyncio.sleep(GATHER)
+                due.clear()
+                if app.network.online:
+                    known = remote.status.trouble
+                    if (await remote.push()).trouble and not known:
+                        text = _("I can't push my memory. Run inro backup --remote.")
+                        app.bus.publish(events.Noticed("Memory", text, fault=True))
+                await nap(due, AT_THE_LATEST)
+    finally:
+        app.network.on_change.remove(follow_network)

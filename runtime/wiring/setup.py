@@ -140,16 +140,19 @@ class Setup:
             return
         changed = asyncio.Event()
         app.network.on_change.append(changed.set)
-        while not self._proven:
-            changed.clear()
-            try:
-                await list_models(app.services.http, endpoint)
-            except ServiceError as error:
-                if error.kind == "offline":
-                    await changed.wait()
-                    continue
-                self._judge_key(Health(name, error.kind))
-            return
+        try:
+            while not self._proven:
+                changed.clear()
+                try:
+                    await list_models(app.services.http, endpoint)
+                except ServiceError as error:
+                    if error.kind == "offline":
+                        await changed.wait()
+                        continue
+                    self._judge_key(Health(name, error.kind))
+                return
+        finally:
+            app.network.on_change.remove(changed.set)
 
     def _routes(self) -> list[BaseRoute]:
         from runtime.server.settings_routes import routes
