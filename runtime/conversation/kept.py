@@ -100,7 +100,6 @@ class Kept:
             if all(each.blocks != message.blocks for each in conversation.messages):
                 await self._store.append(conversation, message)
         stored = next(each.id for each in conversation.messages if each.blocks == message.blocks)
-        assert stored is not None
         self._waiting[stored] = name
         await self._database.run(lambda db: keep(db, stored))
 
