@@ -32,7 +32,7 @@ def checked_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.:@+-]{0,99}", name):
         raise InvalidInputError(
             "A conversation's id is 1 to 100 letters, digits and _ . : @ + - "
-            "and starts with a letter or digit."
+            "and starts with a letter, a digit or _."
         )
     return name
 
