@@ -19,9 +19,9 @@ PATIENCE = 3.0  # seconds for a part's owner to answer
 MAX_SHOWN = 300
 HOST_ACTIONS: tuple[ActionName, ...] = ("type", "key", "move", "click")
 MODE_QUESTIONS = {
-    "developer": mark("USB: developer?"),
+    "developer": mark("USB: dev mode?"),
     "hid": mark("USB: keyboard?"),
-    "charging_only": mark("USB: charging only?"),
+    "charging_only": mark("USB: charging?"),
 }
 W = TypeVar("W", bound=str)
 

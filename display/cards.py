@@ -84,7 +84,7 @@ class Card(NamedTuple):
         else:
             page = min(prompt.page, len(pages) - 1)
             hint = prompt.hint if page == len(pages) - 1 else prompt.hint_for_more
-        body = self.frame(prompt.title, hint, self.inks.accent, f"{left}s", share)
+        body = self.frame(prompt.title, hint, self.inks.accent, f"{left}s" * prompt.counted, share)
         self._body(body, pages, page)
 
     def menu(self, menu: Menu) -> None:
@@ -137,6 +137,8 @@ class Card(NamedTuple):
         """Draws all but the body, and returns the body's box. The rule runs `share` across."""
         layout, inks, image = self.layout, self.inks, self.image
         head, box, unit = layout.title, layout.card, layout.unit
+        if len(wrap(shorten(title), layout.small, head.width - self._tag_width(tag))) > 1:
+            tag = ""  # the title matters more, and the rule shows the time too
         width = head.width - self._tag_width(tag)
         if len(lines := wrap(shorten(title), layout.font, width)) > 1:
             lines = wrap(shorten(title), layout.small, width)

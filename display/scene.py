@@ -43,6 +43,7 @@ class Prompt(Struct, frozen=True):
     seconds: float  # until it lapses
     page: int | None = None  # None: the pages turn by themselves
     hint_for_more: str = ""  # in the hint's place on a page that is not the last
+    counted: bool = True  # whether the seconds left are written out
 
 
 class Marks(Struct, frozen=True):

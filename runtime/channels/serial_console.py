@@ -127,7 +127,7 @@ class SerialConsole:
         self._write("\nInro is locked. Hold the button on the device to unlock this console.\n")
         try:
             await self._consent.require(
-                _("Unlock the console?"), _("The attached computer asks to chat.")
+                _("Open console?"), _("The attached computer asks to chat.")
             )
         except RefusalError as refusal:
             if refusal.kind == "refused_by_state":
