@@ -110,7 +110,9 @@ class Alarms:
         kind = firings[0].schedule.kind
         title = _("{count} alarms", count=len(firings)) if firings[1:] else _(TITLES[kind])
         hint = _("Tap: stop, hold: later")
-        self.stage.ring(Prompt(title, " • ".join(map(_words, firings)), hint, seconds))
+        text = " • ".join(map(_words, firings))
+        # A count beside "Timer" would read as time that is still to run.
+        self.stage.ring(Prompt(title, text, hint, seconds, counted=False))
 
     async def _ring(self) -> None:
         now = self.clock.uptime()

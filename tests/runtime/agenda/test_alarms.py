@@ -22,6 +22,7 @@ async def test_a_timer_set_by_the_model_rings_in_real_time_and_is_recorded_once(
     turn = await inro.app.conversations.start("main", Incoming("A timer, please"))
     await until(lambda: "alarm" in taps)
     assert (inro.scene.prompt.title, inro.scene.prompt.text) == ("Timer", "Tea")
+    assert not inro.scene.prompt.counted
     assert not await notes(inro, "Tea")  # not in the middle of a turn
     held.set()
     await turn.ended()
