@@ -29,6 +29,7 @@ class BatteryState(Struct, frozen=True):
     level: Level
     warning: Literal["low", "critical"] | None
     power_off: bool
+    doomed: bool = False  # from the critical warning on, until a cable comes
 
 
 class BatteryCare:
@@ -52,13 +53,10 @@ class BatteryCare:
         self._ease(elapsed)
         warning = self._warn(charging, now)
         grace = GRACE_WHEN_EMPTY if self._lasting <= EMPTY_PERCENT else GRACE
-        power_off = (
-            self._warned == "critical"
-            and max(percent, self._lasting) <= CRITICAL_PERCENT
-            and now - self._critical_since >= grace
-        )
+        doomed = self._warned == "critical" and self._lasting <= CRITICAL_PERCENT
+        power_off = doomed and percent <= CRITICAL_PERCENT and now - self._critical_since >= grace
         minutes = self._minutes_left(charging, now)
-        return BatteryState(round(self._shown, 1), minutes, self._level, warning, power_off)
+        return BatteryState(round(self._shown, 1), minutes, self._level, warning, power_off, doomed)
 
     def _confirm(self, percent: float, now: float) -> bool:
         """Moves the lasting level only as far as all the recent samples agree.

@@ -9,6 +9,7 @@ from body.battery import BatteryCare, BatteryState
 from body.felt.senses import BodyFeeling
 from body.language import _, mark
 from body.readings import current, feeling
+from display.scene import Notice
 from runtime import events
 from runtime.callbacks import Callbacks
 from runtime.handheld.parts import Parts
@@ -69,6 +70,8 @@ class Care:
             self._bus.publish(
                 events.Noticed(title, _(text, percent=round(battery.smoothed_percent)), True)
             )
+        title, text = WARNINGS["critical"]
+        self._stage.urge(Notice(_(title), _(text), fault=True) if battery.doomed else None)
         if not battery.power_off:
             self._powering_off = None
         elif self._powering_off is None:

@@ -39,6 +39,7 @@ class Stage:
         self._owners_turn = False
         self._stood: Notice | None = None
         self._warning: Notice | None = None
+        self._urgent: Notice | None = None
         self._timers: dict[str, asyncio.TimerHandle] = {}
         bus.listen(self._follow)
         self._look_for_the_face(FACE_LOOKS)
@@ -103,6 +104,12 @@ class Stage:
         self.set(notice=notice)
         self._clear_after("notice", 3 + len(notice.text) / CHARACTERS_A_SECOND)
 
+    def urge(self, notice: Notice | None) -> None:
+        """What cannot wait. It stands over every other notice that stays."""
+        if notice != self._urgent:
+            self._urgent = notice
+            self.stand(self._stood)
+
     def take_unheard(self) -> str:
         if text := self.unheard:
             self.restore_unheard("")
@@ -122,7 +129,7 @@ class Stage:
 
     @property
     def _standing(self) -> Notice | None:
-        return self._stood or self._warning
+        return self._urgent or self._stood or self._warning
 
     def _look_for_the_face(self, looks: int) -> None:
         if not (looks and (screen := self._parts.screen)):

@@ -54,10 +54,11 @@ def test_plugging_in_cancels_the_power_off_and_unplugging_starts_a_new_grace():
     assert gauge.reads([4] * 30)[-1].power_off
     plugged = gauge.reads([4] * 60, charging=True)
     assert not warnings(plugged)
-    assert not any(state.power_off for state in plugged)
+    assert not any(state.power_off or state.doomed for state in plugged)
     again = gauge.reads([4] * 21)
     assert warnings(again) == ["critical"]
     assert [state.power_off for state in again] == [False] * 20 + [True]
+    assert all(state.doomed for state in again)
 
 
 def test_a_level_wobbling_at_the_limit_warns_once_but_a_recharge_arms_the_warning_again():

@@ -35,6 +35,18 @@ async def test_a_gauge_that_stops_answering_reads_as_unavailable(inro):
     assert power["fault"] and inro.scene.marks.battery is None
 
 
+async def test_an_empty_battery_stays_on_the_screen_until_a_cable_comes(inro, monkeypatch):
+    monkeypatch.setattr("body.battery.LASTING_SECONDS", 0)
+    monkeypatch.setattr("body.battery.GRACE", 1000)
+    for percent in (4, 5, 4, 5):
+        await inro.world(battery_percent=percent)
+    await until(lambda: inro.scene.notice)
+    inro.app.stage.clear()  # as when a passing notice has had its time
+    assert inro.scene.notice.title == "Battery empty"
+    await inro.world(charging=True)
+    assert inro.scene.notice is None
+
+
 async def test_the_five_refusals(inro, ask_body, monkeypatch):
     async def refusal(**arguments):
         return (await ask_body(inro, **arguments))["refusal"]
