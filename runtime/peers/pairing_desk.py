@@ -21,7 +21,7 @@ WINDOW_SECONDS = 120.0
 SETTLE_SECONDS = 2.0  # a lone device is called only when no second one has turned up
 LINGER_SECONDS = 10.0  # for the other side to learn the outcome
 NO_DOOR = "With no listen under [peers], others cannot find this agent: they need its address."
-NO_DISCOVERY = "Nearby devices cannot be found ({}). Give an address: inro peers pair ADDRESS"
+NO_DISCOVERY = "Nearby devices cannot be found ({}). Pair by the other's address."
 
 
 class Desk:

@@ -107,7 +107,7 @@ def from_exception(
             kind = "offline"
         case _:
             kind = "rejected"
-    detail = f"{type(error).__name__}: {error}".removesuffix(": ")
+    detail = str(error) or type(error).__name__
     return ServiceError(kind, redact(detail, secrets), verb=verb)
 
 
