@@ -62,7 +62,8 @@ class Lane:
             self.exchange_mail()
             for errand in errands:
                 self.do(errand)
-        assert ana.process.wait(rig.PATIENCE) == -signal.SIGKILL, ana.output
+        status = ana.process.wait(rig.PATIENCE)
+        assert status == -signal.SIGKILL, f"it ended with {status}: {ana.output}"
         ana.http.close()
         ana.check_output()
         words = json.loads(last_words.read_text())

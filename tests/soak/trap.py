@@ -26,6 +26,8 @@ WORK = {
     "mail in": ("runtime.peers.office:Office", "receive"),
 }
 FORKS = multiprocessing.get_context("forkserver")
+# A start reads every child's exit status from a pipe. A second reader at that moment gets 255.
+_reaping = threading.Lock()
 
 
 class Trap:
@@ -83,15 +85,19 @@ class Fork:
 
     def __init__(self, environment, output, trap):
         self._process = FORKS.Process(target=_live, args=(environment, output, trap), daemon=True)
-        self._process.start()
+        with _reaping:
+            self._process.start()
         self.kill, self.terminate = self._process.kill, self._process.terminate
 
     def poll(self):
-        return self._process.exitcode
+        with _reaping:
+            return self._process.exitcode
 
     def wait(self, seconds):
-        self._process.join(seconds)
-        return self.poll()
+        deadline = time.monotonic() + seconds
+        while (status := self.poll()) is None and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return status
 
 
 def _live(environment, output, trap):
