@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from runtime.cli.main import main as inro
+from runtime.deferred import defer_imports
 
 ACTIONS = {}
 _shifts = {}
@@ -70,7 +71,8 @@ def _megabytes(status, field):
 
 
 def main():
-    sys.modules.setdefault("httpx._main", None)  # as the command does, before httpx is imported
+    sys.modules.setdefault("httpx._main", None)  # these two as the command does, before its imports
+    defer_imports()
     from runtime import lifecycle
 
     class Probed(lifecycle.App):
