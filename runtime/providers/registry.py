@@ -37,14 +37,14 @@ class Registry:
         report: Callable[[Health], None] | None = None,
     ) -> None:
         self._chains = assign(config, endpoints)
-        self._endpoints, self._http, self._report = endpoints, http, report
+        self._endpoints, self._http, self.report = endpoints, http, report
         self._discovery = Discovery(endpoints, http)
         self._failing: dict[str, str] = {}
 
     def unreported(self) -> "Registry":
         """The same models, with nobody told how its requests go."""
         quiet = copy.copy(self)
-        quiet._report = None
+        quiet.report = None
         return quiet
 
     def has_model(self, position: PositionName) -> bool:
@@ -138,8 +138,8 @@ class Registry:
         elif self._failing.get(source) != error.kind:
             self._failing[source] = error.kind
             log.warning("A request failed (%s): %s", error.kind, error.detail)
-        if self._report:
-            self._report(health)
+        if self.report:
+            self.report(health)
 
 
 def _retry_wait(error: ServiceError, tries: int) -> float:
