@@ -35,6 +35,7 @@ class Settings:
             "values": values.shown(tomli.loads(salvage(self._places) if fault else text)),
             "effective": values.shown(msgspec.to_builtins(self._running.config)),
             "services": self._running.services,
+            "embedded": sorted(self._running.embedded),
             "fault": fault and {"message": fault, "key": _key_at_fault(fault, text)},
             "choices": values.choices(),
         }

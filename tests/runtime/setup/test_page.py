@@ -157,3 +157,35 @@ def test_by_laptop_a_faulty_config_is_set_up_afresh(tmp_path, provider):
     saved = load_config(Places(daemon.config, tmp_path, True))
     assert (saved.agent.name, saved.positions["primary"].model) == ("Juno", "second")
     assert "modle" in (tmp_path / "config.faulty-1.toml").read_text()
+
+
+# The settings report local models, though none is fetched or started.
+LOCAL_MODELS = """
+from dataclasses import replace
+from runtime.cli.main import main
+from runtime.setup.settings import Settings
+
+make, jobs = Settings.__init__, frozenset({"chat", "stt", "tts"})
+Settings.__init__ = lambda self, plan: make(self, replace(plan, embedded=jobs))
+main()
+"""
+
+
+def test_an_owner_of_local_models_needs_no_key_to_name_it(tmp_path):
+    daemon = Daemon(tmp_path, settings(), (sys.executable, "-c", LOCAL_MODELS))
+    with daemon, opened(daemon, PHONE) as page:
+        press(page, "Next")
+        page.get_by_label("Its name").fill("Vega")
+        press(page, "Next")
+        provider = page.get_by_label("Provider", exact=True)
+        expect(provider.locator(":checked")).to_have_text("Local models, on this machine")
+        look(page, daemon, "its thinking", "phone-local")
+        provider.select_option("anthropic")
+        expect(page.get_by_label("API key", exact=True)).to_be_visible()
+        expect(page.get_by_text("cannot listen")).to_be_hidden()
+        provider.select_option("local")
+        press(page, "Next")
+        with page.expect_response("**/api/setup"):
+            press(page, "Save and start")
+        saved = load_config(Places(daemon.config, tmp_path, True))
+        assert saved.agent.name == "Vega" and not saved.providers

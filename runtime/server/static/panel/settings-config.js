@@ -60,14 +60,14 @@ function positions(settings) {
 
 function voice(settings) {
   const { check, choice, secret, text, now, changes } = controls(settings);
-  const { choices, services, values } = settings;
+  const { choices, services, embedded, values } = settings;
   const parts = ["stt", "tts"];
   function part(name, title, ...more) {
     const able = [...choices.providers, ...choices.speech].filter((each) => each[name].includes(now("agent.language")));
     const usual = values[`voice.${name}.base_url`] ? "Your own server" : "Automatic";
     const [service, key] = [choice(`voice.${name}.provider`, [["", usual], ...able.map((each) => [each.name, each.title])]), secret(`voice.${name}.api_key`)];
     const fields = [pair(field("Service", service), field("Model", text(`voice.${name}.model`, { placeholder: "Automatic" }))), more, field("Key", key, "Not needed where that provider is set up above.")];
-    return h("details", {}, h("summary", {}, `${title}: ${services[name] ?? "none"}`), h("div", { class: "part", role: "group", "aria-label": title }, fields));
+    return h("details", {}, h("summary", {}, `${title}: ${services[name] ?? (embedded.includes(name) ? "a local model" : "none")}`), h("div", { class: "part", role: "group", "aria-label": title }, fields));
   }
   const content = h(
     "div",

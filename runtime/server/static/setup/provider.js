@@ -5,19 +5,22 @@ import { h } from "../dom.js";
 import { button, field, fill, input, refuse, select, statusLine } from "../fields.js";
 
 const OTHER = "other";
+const LOCAL = "local";
 const AUTOMATIC = ["", "Let Inro choose"];
 const PROTOCOLS = [["", "OpenAI chat (most servers)"], ["openai-responses", "OpenAI responses"], ["anthropic", "Anthropic"]];
 const PARTS = { stt: "listen", tts: "speak" };
 
 // `canTest` is false while the device has no way to the internet. `language` gives the chosen one.
-export function providerPart({ values, choices, services }, { canTest = true, afresh = false, language }) {
+export function providerPart({ values, choices, services, embedded }, { canTest = true, afresh = false, language }) {
   const own = Object.keys(values).flatMap((key) => key.match(/^providers\.([^.]+)\./)?.[1] ?? []);
   const inUse = afresh ? undefined : services.chat?.split("/")[0];
-  const current = values["positions.primary.provider"]?.toLowerCase() ?? own[0] ?? inUse;
+  const current = values["positions.primary.provider"]?.toLowerCase() ?? own[0] ?? inUse ?? (embedded.includes("chat") ? LOCAL : undefined);
+  const runsLocally = current === LOCAL && embedded.includes("chat");
   const known = new Map(choices.providers.map((each) => [each.name, each]));
   const best = choices.providers.find((each) => each.recommended && each.stt.length && each.tts.length);
   const titles = new Map([best, ...choices.providers].map((each) => [each.name, each.title]));
   titles.set(best.name, `${best.title} (thinks, listens and speaks)`);
+  if (runsLocally) titles.set(LOCAL, "Local models, on this machine");
   for (const name of [...own, current]) if (name && !titles.has(name)) titles.set(name, name);
   titles.set(OTHER, "Another server");
 
@@ -32,10 +35,15 @@ export function providerPart({ values, choices, services }, { canTest = true, af
   const status = statusLine();
   const stored = (name) => values[`providers.${provider.value}.${name}`] ?? "";
   const usualAddress = () => stored("base_url") || (known.get(provider.value)?.base_url ?? "");
+  const staysLocal = () => runsLocally && provider.value === LOCAL; // there is then nothing to type, try or save
+  const later = "Your phone is using the device's only radio, so the key is tried at the end, once it has joined your network.";
+  const trying = canTest ? h("div", {}, button("Test and list models", test)) : h("p", { class: "hint" }, later);
+  const details = h("div", { class: "part" }, addressField, protocolField, field("API key", key), trying, status, modelField, voice);
   let passed = "";
 
   function show() {
     const one = known.get(provider.value);
+    details.hidden = staysLocal();
     address.value = usualAddress();
     addressField.hidden = Boolean(one?.needs_key && !stored("base_url"));
     protocolField.hidden = Boolean(one);
@@ -50,10 +58,10 @@ export function providerPart({ values, choices, services }, { canTest = true, af
   const hasKey = () =>
     ["api_key", "api_key_env", "api_key_file"].some(stored) || (provider.value === inUse && known.get(inUse)?.needs_key);
 
-  // What neither this provider nor a service that is already set up can do.
+  // What neither this provider, a local model nor a service that is already set up can do.
   const lacking = () =>
     Object.keys(PARTS).filter(
-      (part) => !known.get(provider.value)?.[part].includes(language()) && (afresh || [null, "espeak-ng"].includes(services[part])),
+      (part) => !embedded.includes(part) && !known.get(provider.value)?.[part].includes(language()) && (afresh || [null, "espeak-ng"].includes(services[part])),
     );
 
   function showVoice() {
@@ -82,7 +90,7 @@ export function providerPart({ values, choices, services }, { canTest = true, af
   }
 
   const trial = () => ({ provider: provider.value, model: model.value || null, afresh, ...section() });
-  const hasPassed = () => passed === JSON.stringify(trial());
+  const hasPassed = () => staysLocal() || passed === JSON.stringify(trial());
 
   // Resolves to whether the provider answered.
   async function test() {
@@ -104,6 +112,7 @@ export function providerPart({ values, choices, services }, { canTest = true, af
   }
 
   function changes() {
+    if (staysLocal()) return {};
     const all = { "positions.primary.provider": provider.value, "positions.primary.model": model.value || null };
     for (const [name, value] of Object.entries(section())) all[`providers.${provider.value}.${name}`] = value;
     if (voice.hidden || !speech.value) return all;
@@ -115,14 +124,7 @@ export function providerPart({ values, choices, services }, { canTest = true, af
   provider.onchange = show;
   speech.onchange = showVoice;
   show();
-  const later = "Your phone is using the device's only radio, so the key is tried at the end, once it has joined your network.";
-  const element = h(
-    "div",
-    { class: "part" },
-    ...[field("Provider", provider), addressField, protocolField, field("API key", key)],
-    canTest ? h("div", {}, button("Test and list models", test)) : h("p", { class: "hint" }, later),
-    ...[status, modelField, voice],
-  );
-  const summary = () => [known.get(provider.value)?.title ?? address.value, model.value].filter(Boolean).join(", ");
+  const element = h("div", { class: "part" }, field("Provider", provider), details);
+  const summary = () => (staysLocal() ? titles.get(LOCAL) : [known.get(provider.value)?.title ?? address.value, model.value].filter(Boolean).join(", "));
   return { element, changes, test, hasPassed, summary, showVoice };
 }

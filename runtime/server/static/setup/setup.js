@@ -147,7 +147,7 @@ function walk(now, afresh, first) {
     const changes = Object.fromEntries(Object.entries(wanted).filter(([key, value]) => key.endsWith("api_key") || value !== (settings.values[key] ?? null)));
     const { start } = await send("POST", "/api/setup", { version: settings.version, changes, afresh, wifi: network, pin: device.pin() });
     if (setup.hotspot) return awaitOutcome(start, "Now watch its screen", [whatFollows()]);
-    return awaitOutcome(start, "Setting up", [text(network ? `Joining ${network.ssid}, then trying the key.` : "Trying the key.")]);
+    return awaitOutcome(start, "Setting up", [text(network ? `Joining ${network.ssid}, then trying the key.` : "Trying the new settings.")]);
   }
 
   const steps = [
