@@ -1,6 +1,7 @@
 """The panel's frame and its Talk page in a real Chromium."""
 
 import io
+import re
 import threading
 
 import pytest
@@ -273,3 +274,40 @@ def test_the_panel_says_that_the_device_is_asking_until_it_is_answered(browser, 
         daemon.http.post("/api/sim/button", json={"name": "talk", "seconds": 0.01})
         expect(page.locator(".agent")).to_have_text("Staying on.")
         expect(page.locator("#asking")).to_be_empty()
+
+
+def test_a_question_leads_to_the_simulators_button_from_another_page(browser, daemon):
+    with panel(browser, daemon, "body", allow=[REFUSED]) as page:
+        page.get_by_role("button", name="Restart").click()
+        (way := page.get_by_role("link", name="The button is on the Talk page")).click()
+        expect(page.get_by_role("button", name="Hold to talk")).to_be_visible()
+        expect(way).to_be_hidden()
+        daemon.http.post("/api/sim/button", json={"name": "talk", "seconds": 0.01})
+        expect(page.locator("#asking")).to_be_empty()
+
+
+def test_a_timer_shows_as_it_rings_and_the_screen_dims_at_power_off(browser, tmp_path, provider):
+    with (
+        Daemon(tmp_path, settings(provider)) as daemon,
+        panel(browser, daemon, allow=[REFUSED]) as page,
+    ):
+        timer = {"kind": "timer", "text": "Tea", "in_seconds": 1}
+        daemon.http.post("/api/schedules", json=timer).raise_for_status()
+        expect(page.locator("#toasts")).to_have_text("A timer is ringing on the device. Tea")
+        expect(page.locator(".fold summary span")).to_have_text(re.compile("^A timer rang.*Tea$"))
+        expect(page.locator("#screen")).to_have_css("opacity", "1")
+        daemon.stop()
+        expect(page.locator("#screen")).to_have_css("opacity", "0.15")
+
+
+def test_caveats_give_way_to_a_turn_begun_anywhere_and_stay_away(browser, daemon):
+    with panel(browser, daemon) as page:
+        about = daemon.http.get("/api/about").json() | {"caveats": ["It is tiny."]}
+        page.route("**/api/about", lambda route: route.fulfill(json=about))
+        page.reload()
+        expect(caveat := page.get_by_text("It is tiny.")).to_be_visible()
+        daemon.say("Hello")
+        expect(caveat).to_be_hidden()
+        visit(page, "usage")
+        visit(page, "talk")
+        expect(caveat).to_be_hidden()

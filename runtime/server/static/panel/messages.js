@@ -5,6 +5,7 @@ import { icon } from "./icons.js";
 import { render } from "./markdown.js";
 
 const INNER_VOICE = /^Inner voice \(subconscious\): (".*")$/m;
+const DATE = /^\w+ \d+ \w+ \d{4}, [^.]*\. /; // which begins most notes
 const ENDINGS = { "Your reply was interrupted": "Stopped", "Your reply broke off": "The reply broke off", "The owner withdrew": "Withdrawn" };
 
 export const textOf = (message, type = "text") => message.blocks.flatMap((block) => (block.type === type ? block.text : [])).join("");
@@ -26,7 +27,7 @@ function fromOutside(message) {
   if (ending) return aside(ENDINGS[ending]);
   const thought = INNER_VOICE.test(note) && JSON.parse(INNER_VOICE.exec(note)[1]).trim();
   const surfaced = thought && folded("thought", "A thought surfaced", thought.replace(/^[\d\s:-]+/, ""), h("p", {}, thought));
-  if (!isOwners(message)) return [folded("memory", "Note from the device", when(message.time), h("p", {}, note)), surfaced];
+  if (!isOwners(message)) return [folded("memory", "Device note", note.replace(DATE, "").split("\n")[0], h("small", {}, when(message.time)), h("p", {}, note)), surfaced];
   const pictures = message.blocks.filter(({ type }) => type === "image");
   const text = textOf(message).trim();
   return [

@@ -1,7 +1,7 @@
 // The frame: signing in, the one event stream, and the page that the hash names.
 
 import { get } from "../api.js";
-import { h } from "../dom.js";
+import { h, toast } from "../dom.js";
 import { signedIn } from "../sign-in.js";
 import { followAtmosphere } from "./atmosphere.js";
 import { icon } from "./icons.js";
@@ -69,12 +69,13 @@ async function enter() {
 
 function showQuestion({ waits, text }) {
   if (!waits) return $("#asking").replaceChildren();
-  const how = `Hold its button for yes, or tap it for no.${about.simulated ? " The button is on the Talk page." : ""}`;
+  const how = ["Hold its button for yes, or tap it for no. ", about.simulated && h("a", { href: "#/talk" }, "The button is on the Talk page.")];
   $("#asking").replaceChildren(h("b", {}, "The device is asking "), h("span", {}, text.length > QUESTION_CHARACTERS ? `${text.slice(0, QUESTION_CHARACTERS)}… ` : `${text} `), h("small", {}, how));
 }
 
 function onEvent(event) {
   if (event.type === "asking" || (event.type === "open" && !event.resumed)) showQuestion(event);
+  if (event.type === "rang") toast(`A ${event.kind} is ringing on the device. ${event.text}`);
   if (event.type !== "open") return events.dispatchEvent(new CustomEvent(event.type, { detail: event }));
   $("#banner").textContent = "";
   if (visit) events.dispatchEvent(new CustomEvent("reconnected", { detail: event }));

@@ -11,6 +11,7 @@ import { aside } from "./messages.js";
 import { Transcript } from "./transcript.js";
 
 const report = (error) => toast(explain(error));
+let hasTalked = false; // the caveats have then been seen, and give way to the conversation
 
 export async function show(main, { signal, events, about }) {
   await styles("panel/talk");
@@ -37,7 +38,7 @@ export async function show(main, { signal, events, about }) {
   function introduce() {
     const [title, text] = about.model ? ["Say hello", `${about.name} is here, and remembers what matters from one conversation to the next.`] : [`${about.name} cannot think yet`, "It needs a model. Choose a provider, and give it your key."];
     welcome.replaceChildren(h("h2", {}, title), h("p", { class: "faint" }, text), about.model ? "" : h("a", { class: "button primary", href: "/setup" }, "Set it up"));
-    caveats.replaceChildren(...(about.model ? about.caveats : []).map(aside));
+    caveats.replaceChildren(...(about.model && !hasTalked ? about.caveats : []).map(aside));
   }
 
   function fault(message) {
@@ -53,7 +54,6 @@ export async function show(main, { signal, events, about }) {
     } catch (error) {
       return fault(explain(error));
     }
-    caveats.replaceChildren();
     transcript.toEnd();
     return true;
   }
@@ -87,7 +87,8 @@ export async function show(main, { signal, events, about }) {
   };
   const handlers = {
     turn_started() {
-      busy = whole = true;
+      busy = whole = hasTalked = true;
+      caveats.replaceChildren();
       outcome.replaceChildren();
       announcer.replaceChildren();
       transcript.read();
@@ -112,6 +113,7 @@ export async function show(main, { signal, events, about }) {
     started_afresh: () => (outcome.replaceChildren(), reset(true)),
     forgot: () => (announcer.replaceChildren(), reset(true)),
     kept: () => transcript.read(),
+    rang: () => transcript.read(),
     reconnected({ resumed }) {
       if (resumed) return transcript.read();
       introduce();
