@@ -96,8 +96,9 @@ def _command(places: Places, *arguments: str | Path) -> str:
 
 def _describe(places: Places) -> str:
     if not (database := State(places.state).database).exists():
-        there = places.state if _own_entries(places.state) else places.config
-        return f"{there} is in use already, with no conversation."
+        if _own_entries(places.state):
+            return f"{places.state} is in use already, with no conversation."
+        return f"{places.config} is there already. To keep it, name a new file with --config."
     try:
         with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
             (count,) = db.execute("SELECT count(*) FROM messages").fetchone()

@@ -12,6 +12,7 @@ import tarfile
 import tempfile
 import tomllib
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -99,6 +100,12 @@ def test_keys_and_files_come_along_and_the_boards_settings_stay(tmp_path):
     assert not found["voice"] and Path(found["screen"]["portraits"], "calm.png").exists()
     (aside,) = (target.state / "set-aside").iterdir()
     assert contents(aside) | {"state/lock": b""} == before
+
+
+def test_a_new_state_folder_beside_another_agents_config_is_told_of_the_flag(tmp_path):
+    saving.save(first := agent(tmp_path / "a", "Juno"), file := tmp_path / "backup", None)
+    with pytest.raises(InroError, match="To keep it, name a new file with --config"):
+        restore(replace(first, state=tmp_path / "new"), file, force=False)
 
 
 def test_the_command_to_paste_leads_to_the_same_agent_and_file(tmp_path):
