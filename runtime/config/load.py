@@ -205,7 +205,10 @@ def _with_key(service: S, section: str, folder: Path) -> S:
             raise ConfigError(f"{section}.api_key_file: {error}") from None
         if not key:
             raise ConfigError(f"{section}.api_key_file: the file is empty. Put the key in it.")
-    if key and not re.fullmatch(r"[!-~]+", key):
+    if key and isinstance(service, Mqtt):  # a password, which goes into no header
+        if not (key.isprintable() and len(key) <= 1024):
+            raise ConfigError(f"{section}.{given[0]}: must be one line of at most 1024 characters.")
+    elif key and not re.fullmatch(r"[!-~]+", key):
         raise ConfigError(
             f"{section}.{given[0]}: the key has a space or an unusual character. Copy it again."
         )

@@ -21,6 +21,11 @@ def test_a_brokers_address(tmp_path, url, address):
     assert broker_address(load(tmp_path, f'[mqtt]\nbase_url = "{url}"').mqtt) == address
 
 
+def test_a_password_may_be_a_phrase(tmp_path):
+    text = 'mqtt = {base_url = "mqtts://host", api_key = "größer als drei"}'
+    assert load(tmp_path, text).mqtt.api_key == "größer als drei"
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -30,6 +35,7 @@ def test_a_brokers_address(tmp_path, url, address):
         ('mqtt.base_url = "mqtts://a..b"', "mqtt.base_url"),
         ('mqtt.base_url = "mqtts://me:hunter2@host"', "mqtt.api_key"),
         ('mqtt = {base_url = "mqtts://host", username = "a\\nb"}', "mqtt.username"),
+        ('mqtt = {base_url = "mqtts://host", api_key = "a\\nb"}', "mqtt.api_key: must be one line"),
         ('mqtt = {base_url = "mqtts://host", ca_file = "lost.pem"}', "cannot be read"),
         ('mqtt = {base_url = "mqtts://host", ca_file = "words.pem"}', "holds no certificate"),
         ('mqtt = {base_url = "mqtt://host", ca_file = "words.pem"}', "uses no TLS"),
