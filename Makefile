@@ -52,7 +52,7 @@ image-test: $(VENV)/.dev
 	$(PYTEST) -v -s -m image
 
 release: deb
-	$(BIN)/python -m images.release
+	$(BIN)/python -m images.release pack --key $(or $(KEY),$(error Name the secret key: make release KEY=FILE))
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.openapi
