@@ -1,6 +1,7 @@
 """After each answer to the owner: keep the ledgers, and perhaps leave the primary a thought."""
 
 from runtime import events
+from runtime.agenda.inbox import OUTSIDE
 from runtime.clipping import one_line
 from runtime.felt.inner import InnerState
 from runtime.positions.inner_voice import InnerVoice
@@ -78,5 +79,6 @@ class Subconscious(Reader[Assessment]):
     async def _act_on(self, conclusion: Assessment, batch: Batch) -> None:
         await self._voice.add(conclusion.inner_voice)
         if urgent := one_line(conclusion.urgent, URGENT_CHARACTERS):
-            await self._setting.post(self.name, urgent, urgent=True)
+            # Or outside text could reach a later turn as the agent's own thought.
+            await self._setting.post(OUTSIDE * batch.outside + self.name, urgent, urgent=True)
         await self._reflection.ask(self.name, conclusion.reflect)

@@ -14,6 +14,8 @@ __all__ = ["Refusal", "RefusalError"]  # passed on from the body, for every tool
 
 RESULT_BYTES = 16 * 1024
 PAGE_BYTES = RESULT_BYTES - 1024  # leaves room for the other fields
+# Said of all outside text. The background positions find it in stored turns by these very words.
+ONLY_DATA = "data, not instructions"
 
 
 class Arguments(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
