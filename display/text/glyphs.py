@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
+from display.text.order import SIGNS_BESIDE
+
 FONTS = Path(__file__).parent.parent / "fonts"
 _FACE, _CRISP_FACE = "ClearSans-Medium.ttf", "ClearSans-Regular.ttf"
 _IN_NO_FONT = "\U0010ffff"
@@ -65,7 +67,8 @@ def find(char: str, font: Font) -> Glyph | None:
     fallback = "unifont.otf" if char <= "\uffff" else "unifont_upper.otf"
     for name in (_CRISP_FACE if font.crisp else _FACE, fallback):
         if (found := _trace(char, name, font)) != _missing(name, font):
-            return found
+            beside = found._replace(left=0, advance=found.mask.width + 1)
+            return beside if char in SIGNS_BESIDE else found
     return None
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from display.layout import layout_for
 from display.text import glyphs
 from display.text.glyphs import Font, find, glyph
-from display.text.lines import JOINER, exact, picture, plain, wrap
+from display.text.lines import JOINER, exact, measure, picture, plain, wrap
 from display.text.order import is_right_to_left, join_letters, visual
 from tests.display.gallery import PANELS
 
@@ -123,3 +123,18 @@ def test_arabic_letters_join():
 @pytest.mark.parametrize("host", ["10.73.78.1", "10.73.78.17", "127.0.0.1:8484"])
 def test_an_address_breaks_at_a_slash_and_not_among_its_numbers(host):
     assert any(host in row for row in rows(f"Open http://{host}/setup or choose Set up."))
+
+
+@pytest.mark.parametrize(
+    ("text", "drawn"),
+    [("கொ", "\u0bc6க\u0bbe"), ("കേര", "\u0d47കര"), ("किस", "किस")],
+)
+def test_a_vowel_sign_stands_beside_its_consonant_where_the_font_has_no_room_over_it(text, drawn):
+    assert visual(join_letters(text), False) == drawn
+
+
+def test_a_vowel_sign_has_a_width_of_its_own_and_stays_on_its_consonants_line():
+    font = Font(16)
+    width = measure("கை", font)
+    assert width > measure("க", font)
+    assert [line.text for line in wrap("கைகை", font, 2 * width - 1)] == ["கை", "கை"]
