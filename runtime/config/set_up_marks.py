@@ -5,7 +5,6 @@ which outlasts the loss of all the data.
 """
 
 import logging
-import threading
 from pathlib import Path
 
 from runtime.config.machine import Machine, put
@@ -14,7 +13,6 @@ from runtime.config.places import Places
 log = logging.getLogger(__name__)
 
 NAME = "was-set-up"
-_writing = threading.Lock()  # two writers would share one draft
 
 
 def exist(places: Places, machine: Machine) -> bool:
@@ -24,8 +22,7 @@ def exist(places: Places, machine: Machine) -> bool:
 def leave(places: Places) -> None:
     for mark in _daemons(places):
         try:
-            with _writing:
-                put(mark, b"")
+            put(mark, b"")
         except OSError as error:  # the other may still be written
             log.info("%s could not be written: %s", mark, error.strerror)
 
