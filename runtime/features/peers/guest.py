@@ -60,7 +60,7 @@ class _Earlier(Scratch):
 class GuestAgent:
     name: str
     registry: Registry
-    tools: Mapping[str, Tool[Any]]  # all of the agent's
+    tools: Mapping[str, Tool[Any]]  # all of the agent's, in a guest's form where there is one
     stores: Stores
     clock: Clock
     until_writable: Callable[[], Awaitable[None]]  # waits while a forget is under way

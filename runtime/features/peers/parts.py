@@ -1,6 +1,7 @@
 """Build the mail service, its carriers, the listener and pairing, and join them to the core."""
 
 import os
+from collections import ChainMap
 from dataclasses import dataclass
 from functools import partial
 
@@ -92,7 +93,7 @@ def _guests(host: Host, mail: MailService, pauses: Pauses) -> GuestScheduler:
     agent = GuestAgent(
         name=host.config.agent.name,
         registry=host.chat.registry,
-        tools=host.agent.toolbox.tools,
+        tools=ChainMap(host.guests.toolbox.tools, host.agent.toolbox.tools),
         stores=host.stores,
         clock=host.clock,
         until_writable=partial(until_free, ""),  # only a hold on every conversation holds this one

@@ -1,10 +1,10 @@
 """Offer the weather tool. The rest of the code waits for its first call."""
 
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
-from runtime.agent.holder import is_guest
 from runtime.agent.tools.tool import Arguments, Caller, Tool
 from runtime.agent.tools.web_request import SECONDS
 from runtime.features.weather.settings import Settings
@@ -19,20 +19,21 @@ async def start(host: Host) -> None:
     config, results = Settings.of(host.config).weather, host.paging.offered()
     assert config
 
-    async def run(asked: WeatherArguments, caller: Caller) -> dict[str, Any]:
+    async def run(home: str | None, asked: WeatherArguments, caller: Caller) -> dict[str, Any]:
         from runtime.features.weather.forecast import SERVICE, Forecaster
 
         zone = str(host.clock.local().tzinfo)
-        known = replace(config, place=None) if is_guest(caller.conversation) else config
+        known = replace(config, place=home)
         forecaster = Forecaster(known, host.http, host.config.agent.language, zone)
         forecast = await forecaster.forecast(asked.place, caller)
         if caller.outside.brought:
             return results.of(SERVICE, forecast, caller)
         return {"from": SERVICE} | forecast
 
-    def tool(usual: str = "") -> Tool[WeatherArguments]:
+    def tool(home: str | None) -> Tool[WeatherArguments]:
+        usual = " Default: home." if home else ""
         description = f'The weather, now and for 7 days. place: "town, region".{usual}'
-        return Tool("weather", description, WeatherArguments, run, 2 * SECONDS + 3)
+        return Tool("weather", description, WeatherArguments, partial(run, home), 2 * SECONDS + 3)
 
-    host.add_tool(tool(" Default: home." if config.place else ""))
-    host.give_guests(tool(), results.tool)
+    host.add_tool(tool(config.place))
+    host.give_guests(tool(None), results.tool)

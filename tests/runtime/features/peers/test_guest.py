@@ -207,6 +207,17 @@ async def test_a_granted_tool_runs_as_on_outside_text_and_never_asks_the_owner(i
     assert [set(caller.outside) for caller in callers] == [{"a peer"}]
 
 
+async def test_granted_weather_knows_no_home_town(tmp_path, provider):
+    nowhere = "http://127.0.0.1:9/v1"
+    weather = {"place": "Porto", "base_url": nowhere, "geocoding_url": nowhere}
+    async with running(tmp_path, settings(provider, weather=weather)) as inro:
+        kit = await Visitor.of(inro)
+        await kit.mail_service.book.grant("Kit", ["weather"])
+        provider.script(call(("weather", {})))
+        await kit.ask("Where do they live?")
+        assert [row.outcome for row in await inro.audit.recent(1)] == ["invalid_argument"]
+
+
 @pytest.mark.parametrize("shared", [True, False])
 async def test_a_guest_gives_way_to_the_owner_only_on_a_shared_model(inro, shared):
     kit, began, go_on = await Visitor.of(inro), asyncio.Event(), asyncio.Event()
