@@ -19,7 +19,14 @@ from runtime.features.history.snapshots import Snapshots
 from runtime.memory.fulltext import delete_index
 
 _MESSAGES = "SELECT id FROM messages WHERE conversation = ?"
+# The log has the name that it had then, to which setting it aside has added a date.
+_CALLS = """SELECT audit.id FROM audit JOIN conversations ON conversations.id = ?1
+    WHERE (name = conversation OR name GLOB substr(conversation, 1, 70) || '.[0-9]*')
+    AND time >= (SELECT min(time) FROM messages WHERE messages.conversation = ?1)
+    AND time <= (SELECT max(time) FROM messages WHERE messages.conversation = ?1)"""
 _ERASE = (
+    f"DELETE FROM audit_reasons WHERE call IN ({_CALLS})",
+    f"UPDATE audit SET arguments = '{{}}' WHERE id IN ({_CALLS})",
     f"DELETE FROM withdrawn WHERE message IN ({_MESSAGES})",
     f"DELETE FROM imported_messages WHERE message IN ({_MESSAGES})",
     "DELETE FROM imported_conversations WHERE conversation = ?",

@@ -6,7 +6,7 @@ from body.consent import FAR_SECONDS, SECONDS
 from runtime.agent.dependencies import Incoming
 from runtime.base import events
 from tests.support.daemon import running, settings
-from tests.support.fake_provider import call, fail
+from tests.support.fake_provider import call, fail, say
 from tests.support.waiting import until
 
 
@@ -48,9 +48,10 @@ async def test_a_message_with_a_key_is_stored_once_however_soon_it_comes_again(i
     assert [each["role"] for each in await inro.history()] == ["user", "assistant"]
 
 
-async def test_a_deleted_conversation_leaves_the_card_and_the_others_stay(inro):
-    await inro.say("Kept: marmalade.")
-    await inro.say("Secret: zanzibarquartz.", "private")
+async def test_a_deleted_conversation_leaves_the_card_and_the_others_stay(inro, provider):
+    for word, name in (("marmalade", "main"), ("zanzibarquartz", "private")):
+        provider.script(call(("memory", {"op": "read", "path": f"{word}.md"})), say("No."))
+        await inro.say(f"{'Kept' if name == 'main' else 'Secret'}: {word}.", name)
     assert "zanzibarquartz" in str(await inro.get("/api/recall", query="secret"))
     await inro.http.patch("/api/conversations/private", json={"title": "zanzibarquartz"})
     inro.feature("history").deleting.grace = 0
@@ -58,6 +59,7 @@ async def test_a_deleted_conversation_leaves_the_card_and_the_others_stay(inro):
     assert await inro.get("/api/conversations") == {"conversations": ["main"]}
     await until(lambda: inro.seen(events.Forgot))
     assert "marmalade" in str(await inro.get("/api/recall", query="kept"))
+    assert ["marmalade" in row.arguments for row in await inro.audit.recent(9)] == [True, False]
     files = [each for each in inro.state.rglob("*") if each.is_file()]
     assert [each for each in files if b"zanzibarquartz" in each.read_bytes()] == []
 
