@@ -2,6 +2,12 @@
 
 import json
 
+from runtime.agent.tools.tool import Arguments, Tool
+from runtime.agent.tools.toolbox import Toolbox
+
+TOOLBOX = Toolbox([Tool(name, "", Arguments, None) for name in ("schedule", "memory")], None)
+TIMER = {"op": "add", "kind": "timer", "text": "Tea (it's {hot}), 3 < 5", "in_seconds": 300}
+
 
 def forms(name, arguments):
     """By family. The arguments' values are strings and numbers."""

@@ -1,17 +1,11 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from runtime.agent.replies.written_calls import WrittenCalls
-from runtime.agent.tools.tool import Arguments, Tool
-from runtime.agent.tools.toolbox import Toolbox
 from runtime.base.blocks import Message, Text, ToolCall, ToolResult
-from tests.support.written_calls import forms
+from tests.support.written_calls import TIMER, TOOLBOX, forms
 
-TOOLBOX = Toolbox([Tool(name, "", Arguments, None) for name in ("schedule", "memory")], None)
-TIMER = {"op": "add", "kind": "timer", "text": "Tea (it's {hot}), 3 < 5", "in_seconds": 300}
 FORMS = forms("schedule", TIMER)
 HERMES = FORMS["hermes"]
 
@@ -97,10 +91,3 @@ def test_ordinary_words_do_not_wait():
     gate = WrittenCalls(TOOLBOX)
     pieces = ["Four", ". My memory", " says 3 < 5.", "\n- a [link](x)"]
     assert [gate.feed(piece) for piece in pieces] == pieces
-
-
-@given(st.sampled_from(list(FORMS.values())), st.data())
-def test_no_damage_to_a_call_raises(text, data):
-    start = data.draw(st.integers(0, len(text)))
-    end = data.draw(st.integers(start, len(text)))
-    read(text[:start] + data.draw(st.text('<>{}[]()"`\\\n\0 a', max_size=3)) + text[end:])
