@@ -22,6 +22,7 @@ from runtime.base.blocks import Block, Marks, Message, Note, Role
 from runtime.base.clock import Clock
 from runtime.base.errors import InvalidInputError
 from runtime.models.reader import as_json
+from runtime.storage import checksums
 from runtime.storage.database import Database
 
 MAIN = "main"
@@ -259,10 +260,13 @@ def _working_set(
 def insert_message(db: sqlite3.Connection, name: str, message: Message) -> Message:
     message = put_apart(db, message)
     record_withdrawals(db, message)
+    blocks = as_json(message.blocks)
     cursor = db.execute(
         "INSERT INTO messages SELECT NULL, id, ?, ?, ?, ?, ? FROM conversations WHERE name = ?",
-        (message.time, message.role, message.model, message.tokens, as_json(message.blocks), name),
+        (message.time, message.role, message.model, message.tokens, blocks, name),
     )
+    if cursor.rowcount and cursor.lastrowid:
+        checksums.record(db, cursor.lastrowid, blocks.encode())
     return replace(message, id=cursor.lastrowid)
 
 

@@ -15,9 +15,10 @@ from runtime.base import systemd
 from runtime.base.blocks import Block, Role
 from runtime.base.clock import Clock
 from runtime.base.events import Bus, Noticed
+from runtime.base.logs import OF_A_NOTE
 from runtime.config.schema import PositionName
 from runtime.memory.files import first_files
-from runtime.memory.repository import Report
+from runtime.memory.recovery import Report
 from runtime.memory.store import Memory
 from runtime.models.usage import UsageLedger
 from runtime.storage import disk_space, losses, rescue
@@ -91,7 +92,7 @@ class Stores:
         self.damaged.set()
 
     def _report(self, report: Report) -> None:
-        log.warning("%s", report.text)
+        log.warning("%s%s", OF_A_NOTE * report.names_a_file, report.text)
         if report.loss:
             losses.note(self.root, [report.loss])
             self.damaged.set()

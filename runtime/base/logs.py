@@ -12,6 +12,7 @@ from runtime.base.redaction import without_secrets, without_words
 
 CHATTY_LIBRARIES = ("httpx", "httpcore", "PIL", "asyncio", "uvicorn", "websockets")
 SAID = "Said in "  # begins each line that log.conversations adds
+OF_A_NOTE = "Of a note: "  # begins each line that names a file in memory
 LONGEST_LINE = 4000  # far below where the journal would split one, and read a new priority
 PRIORITIES = ((logging.CRITICAL, 2), (logging.ERROR, 3), (logging.WARNING, 4), (logging.INFO, 6))
 DEBUG_PRIORITY = 7

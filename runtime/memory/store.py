@@ -15,12 +15,14 @@ import msgspec
 
 from runtime.base.errors import BusyError, InroError, InvalidInputError, NotFoundError, StorageError
 from runtime.memory import erase, files, history, pinned
+from runtime.memory.file_swap import Contents
 from runtime.memory.forget_pattern import ForgetPattern
 from runtime.memory.git import OWNER, DamageError, storage_error
 from runtime.memory.history import Commit
 from runtime.memory.ignored import ignored
 from runtime.memory.index import Hit, Index
-from runtime.memory.repository import LOCK_PATIENCE, Contents, Report, Repository, digest
+from runtime.memory.recovery import LOCK_PATIENCE, Report
+from runtime.memory.repository import Repository, digest
 
 __all__ = ["OWNER", "Commit", "Entry", "Hit", "Memory"]
 
@@ -85,7 +87,7 @@ class Memory:
         self._many_files, self._look_again = many_files, look_again
         self._worker = ThreadPoolExecutor(1, f"memory-{author}")
         self._repository = Repository(self.root, self._tell, self._skip, lock_patience)
-        self._git = self._repository.git
+        self._git, self._recovery = self._repository.git, self._repository.recovery
         self.words = Index(self.root, index_path, lambda text: self._tell(Report(text)))
         self._pinned = pinned.Pinned(self.root, self._skip)
         self._indexed: object = None
@@ -112,9 +114,9 @@ class Memory:
         """Gather Git's loose objects, if there are many. No write waits for it."""
         try:
             while not self._closed and await asyncio.to_thread(self._repository.pack):
-                await self._run(self._repository.shorten_log)
+                await self._run(self._repository.commits.shorten_log)
         except DamageError:
-            await self._run(self._repository.repair)
+            await self._run(self._recovery.repair)
         except OSError as error:
             raise storage_error(self.root, error.strerror) from None
 
@@ -125,7 +127,7 @@ class Memory:
         self.words.refresh()
 
     async def check(self) -> None:
-        await self._run(self._repository.check)
+        await self._run(self._recovery.check)
 
     async def pinned(self, budget_bytes: int) -> dict[str, str]:
         """The files for the prompt, by path and in order, cut to the budget."""
@@ -323,7 +325,7 @@ class Memory:
             return f'Revert "{undone.subject}"', history.undoing(self._git, undone)
 
         self._adopt_edits()
-        subject, after = self._repository.healing(plan)
+        subject, after = self._recovery.healing(plan)
         self._change({p: files.load(self.root, p) for p in after}, after, subject, OWNER)
         return history.log(self._git, None, 1)[0]
 
@@ -345,13 +347,13 @@ class Memory:
         """Take it out of the files, all history and the index. Commits get new ids."""
         self._adopt_edits()
         self.words.discard()
-        with self._repository.rewriting:
-            self._repository.healing(lambda: erase.erase(self._git, pattern))
+        with self._recovery.rewriting:
+            self._recovery.healing(lambda: erase.erase(self._git, pattern))
         self._adopt_edits()
         self._skipped.clear()
 
     def _close(self) -> None:
-        with self._repository.rewriting, suppress(InroError, OSError):  # or the next start does
+        with self._recovery.rewriting, suppress(InroError, OSError):  # or the next start does
             self._repository.commit_waiting()
         self.words.close()
 
@@ -367,7 +369,7 @@ class Memory:
 
     def _look_back(self, look: Callable[[], T]) -> T:
         self._adopt_edits_if_writable()
-        return self._repository.healing(look)
+        return self._recovery.healing(look)
 
     @_in_turn
     def _rewrite(
@@ -395,7 +397,7 @@ class Memory:
         oldest = f"HEAD~{LOOKED_BACK}"  # or the search would take longer with each year
         whole = not self._git.succeeds("rev-parse", "--verify", "--quiet", oldest)
         span = "HEAD" if whole else f"{oldest}..HEAD"
-        commits = self._repository.healing(lambda: history.log(self._git, path, 200, span))
+        commits = self._recovery.healing(lambda: history.log(self._git, path, 200, span))
         for commit in commits:
             if commit.author != self.author or commit.subject.startswith("Move "):
                 return False
@@ -438,7 +440,8 @@ class Memory:
     def _skip(self, path: str, error: InroError) -> None:
         if path not in self._skipped:
             self._skipped.add(path)
-            self._tell(Report(f"A memory file is left as it is, and not used: {error}"))
+            text = f"A memory file is left as it is, and not used: {error}"
+            self._tell(Report(text, names_a_file=True))
 
     def _tell(self, report: Report) -> None:
         with suppress(RuntimeError):  # the loop has ended

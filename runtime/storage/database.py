@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from runtime.base.callbacks import Callbacks
 from runtime.base.errors import StorageError
+from runtime.storage import checksums, losses
 from runtime.storage.checking import DamageError, cause_of
 from runtime.storage.database_file import DatabaseFile
 from runtime.storage.rows import Readers
@@ -63,6 +64,11 @@ class Database:
         await self._in_turn(self._file.read_afresh)
         if await asyncio.to_thread(self._explaining, self._file.damage):
             await self._in_turn(self._file.repair_if_damaged)
+        last = -1
+        while last:
+            last, hit = await self.run(partial(checksums.check_some, after=last))
+            if hit:
+                await asyncio.to_thread(losses.note, self._path.parent, hit)
 
     async def close(self) -> None:
         self._write_waiting()

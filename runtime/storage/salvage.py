@@ -17,7 +17,7 @@ from runtime.storage.rows import Readers, Table, tables_of
 from runtime.storage.second_copy import TABLES, Layout, Rows, SecondCopy
 
 _NAMES_INDEX = "sqlite_autoindex_conversations_1"
-_NOT_THE_OWNERS = {"changes", "sqlite_sequence"}
+_NOT_THE_OWNERS = {"changes", "checksums", "sqlite_sequence"}
 
 
 def salvage(damaged: Path, to: Path, state: Path, copy: SecondCopy, readers: Readers) -> set[str]:

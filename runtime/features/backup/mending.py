@@ -8,8 +8,9 @@ from pathlib import Path
 from runtime.agent.stores import READERS
 from runtime.base.errors import StorageError
 from runtime.memory.git import DamageError
-from runtime.memory.repository import Report, Repository
-from runtime.storage import RESCUE, SECOND_COPY, checking, losses, rescue
+from runtime.memory.recovery import Report
+from runtime.memory.repository import Repository
+from runtime.storage import RESCUE, SECOND_COPY, checking, checksums, losses, rescue
 from runtime.storage.checking import damage_met
 from runtime.storage.migrating import format_of
 from runtime.storage.salvage import salvage
@@ -21,6 +22,7 @@ def mend(copy: Path) -> set[str]:
     """Returns what was hit. That is also noted in the copy, for the restored agent to tell."""
     State(copy).mend()
     _mend_database(copy)
+    _mend_messages(copy)
     rescue.set_aside_misnamed(copy, "snapshots")
     for history in copy.glob("memory/*/.git"):
         _mend_memory(history.parent, copy)
@@ -35,7 +37,7 @@ def _mend_memory(root: Path, copy: Path) -> None:
             losses.note(copy, [report.loss])
 
     try:
-        Repository(root, note, lambda path, error: None).check()
+        Repository(root, note, lambda path, error: None).recovery.check()
     except (StorageError, DamageError):  # the files are still worth having
         losses.note(copy, [losses.HISTORY])
 
@@ -52,6 +54,15 @@ def _mend_database(copy: Path) -> None:
     shutil.copymode(database, draft)
     if damage_met(lambda: _check(draft.replace(database), None)):
         raise StorageError("inro.db is damaged past saving, so no backup was made.")
+
+
+def _mend_messages(copy: Path) -> None:
+    with closing(sqlite3.connect(State(copy).database)) as db, db:
+        last = -1 if db.execute("PRAGMA table_info(checksums)").fetchall() else 0
+        while last:
+            last, hit = checksums.check_some(db, last)
+            if hit:
+                losses.note(copy, hit)
 
 
 def _check(database: Path, second: SecondCopy | None) -> None:

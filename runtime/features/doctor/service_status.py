@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runtime.base import programs
 from runtime.base.errors import InroError
-from runtime.base.logs import SAID
+from runtime.base.logs import OF_A_NOTE, SAID
 from runtime.config.places import Places
 from runtime.host import Finding
 
@@ -32,7 +32,8 @@ def journal(places: Places, count: int) -> list[str]:
         "--no-hostname",
         "--quiet",
     )
-    return [line for line in _ask(places, "journalctl", *options) if SAID not in line]
+    lines = _ask(places, "journalctl", *options)
+    return [line for line in lines if SAID not in line and OF_A_NOTE not in line]
 
 
 def saved_networks(places: Places) -> list[str]:

@@ -15,6 +15,13 @@ CREATE TABLE IF NOT EXISTS messages (
 );
 CREATE INDEX IF NOT EXISTS messages_in_order ON messages (conversation, id);
 
+CREATE TABLE IF NOT EXISTS checksums ( -- a message that has none gets one at the next check
+    message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    crc INTEGER NOT NULL -- CRC-32 of its blocks
+);
+CREATE TRIGGER IF NOT EXISTS checksum_outdated AFTER UPDATE OF blocks ON messages
+BEGIN DELETE FROM checksums WHERE message = old.id; END;
+
 CREATE TABLE IF NOT EXISTS kept (
     message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE -- waits for the network
 );

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from runtime.base.errors import StorageError
-from runtime.memory.repository import Repository
+from runtime.memory.commits import Commits
 
 SUBJECTS = ["Write c.md", "Write b.md", "Edit notes/a.md", "Write notes/a.md"]
 FIRST = "Write the first files"
@@ -147,7 +147,7 @@ async def test_r12_a_write_cut_off_before_its_commit_keeps_its_author(home, memo
         raise PowerCutError
 
     with monkeypatch.context() as patch, pytest.raises(PowerCutError):
-        patch.setattr(Repository, "_commit", cut)
+        patch.setattr(Commits, "commit", cut)
         await memory.write("a.md", "mine")
     await home.start()
     assert await home.story("a.md") == [("primary", "Write a.md")]

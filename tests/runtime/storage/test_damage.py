@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from runtime.base import events
+from runtime.storage import losses
 from tests.released.stored import files, unpack
 from tests.support.daemon import running, settings
 from tests.support.fake_provider import call, say
@@ -70,6 +71,32 @@ async def test_a_row_that_cannot_be_read_costs_that_row_and_the_provider_takes_t
         assert (await inro.say("And now?")).is_success
         assert "may be lost: our conversations." in await told(inro)
         assert len(await inro.history()) == (6 if "ed69" in change else 5)
+
+
+@pytest.mark.parametrize(("rotten", "mended"), [(b"Carrot", False), (b"Qarrot", True)])
+async def test_a_message_that_rots_into_good_text_is_put_back_or_told(
+    tmp_path, provider, rotten, mended
+):
+    async with running(tmp_path, settings(provider)) as inro:
+        await inro.say("Parrot, Zoë")
+    file = tmp_path / "state/inro.db"
+    file.write_bytes(file.read_bytes().replace(b"Parrot", rotten))
+    async with running(tmp_path, settings(provider)) as inro:
+        download = (await inro.http.post("/api/backup")).raise_for_status()
+        assert ("salvaged" not in download.headers["Content-Disposition"]) == mended
+        assert ("nothing missing" if mended else "our conversations") in await told(inro)
+        assert ("Parrot, Zoë" in str(await inro.history())) == mended
+        await inro.database.check()
+        assert not losses.untold(inro.state)
+
+
+async def test_a_message_from_before_checksums_or_changed_on_purpose_is_no_damage(inro):
+    await inro.say("Parrot")
+    rewrite(inro.state, "DELETE FROM checksums WHERE message = 2")
+    await inro.http.post("/api/memory/forget", json={"matter": "parrot", "confirm": True})
+    await inro.database.check()
+    assert await inro.sql("SELECT message FROM checksums") == [(1,), (2,)]
+    assert not losses.untold(inro.state) and not await news(inro)
 
 
 async def test_a_search_that_meets_damage_repairs_it(tmp_path, provider):

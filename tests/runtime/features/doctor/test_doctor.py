@@ -9,6 +9,7 @@ import tomlkit
 from click.testing import CliRunner
 
 from runtime.base.errors import ServiceError
+from runtime.base.logs import OF_A_NOTE
 from runtime.base.tuning import Tuning
 from runtime.cli.main import inro as command
 from runtime.config import places
@@ -121,6 +122,7 @@ def test_the_report_holds_none_of_the_planted_secrets(tmp_path, provider, monkey
         "Pushing to https://me:planted-password@git.invalid/m?t=planted-query",
         "Joined Planted Cafe with psk=planted-psk",
         "Said in main, to the agent: planted words",
+        f"{OF_A_NOTE}people/planted-name.md is too large",
     ]
     for name, text in (("journalctl", lines), ("nmcli", ["Planted Cafe"]), ("systemctl", ["dead"])):
         (tmp_path / name).write_text("\n".join(["#!/bin/sh", "cat <<END", *text, "END\n"]))
