@@ -309,7 +309,9 @@ class Speech:
             except InroError as error:
                 voice, self._aloud = None, False  # the rest is captioned
                 log.warning("The voice failed: %s", error)
-                self._tell(events.Noticed("No voice", error.shown, fault=True))
+                # After our own word that we are offline, it would be no news, and soon untrue.
+                if self._reply_aloud or error.kind != "offline":
+                    self._tell(events.Noticed("No voice", error.shown, fault=True))
             sounds.close()
         await queue.put(None)
 

@@ -98,7 +98,7 @@ async def test_a_voice_that_fails_too_does_not_cover_the_word_that_it_is_kept(in
         await say_and_have_it_kept(inro)
     assert "keep" in inro.scene.notice.text and inro.scene.marks.kept == 1
     await inro.timers.wait(60)
-    assert inro.seen(events.Noticed)[-1].title == "No voice"
+    assert "No voice" not in [each.title for each in inro.seen(events.Noticed)]
 
 
 async def test_invented_credits_start_no_turn_and_the_owner_hears_so(inro, provider, speech):
