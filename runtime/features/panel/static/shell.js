@@ -35,7 +35,8 @@ const IN_THE_BAR = 4;
 const $ = (selector) => document.querySelector(selector);
 const events = new EventTarget();
 const lookAtAtmosphere = followAtmosphere(events);
-let about, visit;
+const RESTART_MS = 3000; // saving a setting breaks the link for less
+let about, visit, losing;
 
 function buildNavigation() {
   const links = Object.entries(PAGES).map(([name, title]) => h("a", { href: `#/${name}` }, icon(name, installed.pages[name]?.icon), h("span", {}, title)));
@@ -81,7 +82,7 @@ function signedOut() {
   visit = undefined;
   $("main").replaceWith(h("main", { hidden: true }));
   $("#rail").hidden = true;
-  $("#banner").textContent = "";
+  clearBanner();
 }
 
 async function enter() {
@@ -98,13 +99,19 @@ function onEvent(event) {
   if (["open", "forgot"].includes(event.type)) reviewDrafts().catch(() => {}); // the next opening looks again
   if (event.type === "rang") toast(`${RINGING[event.kind] ?? ""} ${event.text}`);
   if (event.type !== "open") return events.dispatchEvent(new CustomEvent(event.type, { detail: event }));
-  $("#banner").textContent = "";
+  clearBanner();
   if (visit) events.dispatchEvent(new CustomEvent("reconnected", { detail: event }));
   else showPage({ focus: false });
 }
 
 function lost() {
-  if (!$("#banner").textContent) $("#banner").textContent = _("Inro is not running, or out of reach. Reconnecting…");
+  const tell = () => ($("#banner").textContent ||= _("Inro is not running, or out of reach. Reconnecting…"));
+  losing ??= setTimeout(tell, visit ? RESTART_MS : 0);
+}
+
+function clearBanner() {
+  losing = clearTimeout(losing);
+  $("#banner").textContent = "";
 }
 
 function onHashChange(event) {
