@@ -68,3 +68,11 @@ def no_real_service(request, dead_end):
             patch.setenv(name, value)
         patch.setattr(socket, "getaddrinfo", only_nearby)
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tests.support.browser import chromium  # only these tests need Playwright
+
+    with chromium() as browser:
+        yield browser

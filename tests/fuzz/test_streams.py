@@ -81,8 +81,9 @@ def test_thought_and_text_do_not_depend_on_the_split(text, at):
 
 
 @each_protocol
-@fuzz(text=st.text(st.characters(codec="utf-8")), words=cuts, at=cuts)
+@fuzz(text=st.text(st.characters(codec="utf-8", exclude_characters="<[◁")), words=cuts, at=cuts)
 def test_a_right_stream_gives_what_was_said(protocol, text, words, at):
+    """Less the signs that begin a template's tags, which are taken out."""
     stream = framed(events_of(protocol, *pieces(f"A{text}", words)))
     reply = msgspec.json.decode(outcome(protocol, pieces(stream, at)), type=Reply)
     thought, said, call = reply.blocks

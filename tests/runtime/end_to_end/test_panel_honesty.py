@@ -8,18 +8,12 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, REFUSED, check_phones, chromium, panel, slow_down, visit
+from tests.support.browser import PHONE, REFUSED, check_phones, panel, slow_down, visit
 from tests.support.daemon import Daemon, settings
 from tests.support.fake_provider import FakeProvider, call, fail, say
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,6 @@ from tests.support.browser import (
     REFUSED,
     check,
     check_phones,
-    chromium,
     panel,
     visit,
 )
@@ -50,12 +49,6 @@ def daemon(tmp_path_factory, provider):
         provider.script(call(*calls), say("Done."))
         daemon.say("Note these.").raise_for_status()
         yield daemon
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def press(page, name, role="button"):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from runtime.features.peers.cards import Card
 from runtime.features.peers.seed_id import SeedId, glyphs
-from tests.support.browser import LAPTOP, MARKUP, PHONE, REFUSED, check, chromium, panel, visit
+from tests.support.browser import LAPTOP, MARKUP, PHONE, REFUSED, check, panel, visit
 from tests.support.daemon import MAIN, Daemon, settings
 from tests.support.fake_provider import FakeProvider
 from tests.support.fake_speech import FakeSpeech
@@ -22,12 +22,6 @@ from tests.support.waiting import wait_until
 pytestmark = pytest.mark.browser
 
 KEY = "a-key-that-is-never-shown"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from body.felt.atmosphere import PRESETS
 from runtime.features.background import inner_voice
-from tests.support.browser import LAPTOP, MARKUP, PHONE, REFUSED, check, chromium, panel, visit
+from tests.support.browser import LAPTOP, MARKUP, PHONE, REFUSED, check, panel, visit
 from tests.support.daemon import Daemon, settings
 from tests.support.fake_provider import PING, FakeProvider, call, fail, say
 
@@ -65,12 +65,6 @@ CONTRAST = """async (palettes) => {
     return Math.min(...texts) / Math.max(...surfaces);
   }));
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -3,17 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, REFUSED, check_phones, chromium, panel, visit
+from tests.support.browser import PHONE, REFUSED, check_phones, panel, visit
 from tests.support.daemon import Daemon, settings
 from tests.support.fake_provider import FakeProvider, call, say
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

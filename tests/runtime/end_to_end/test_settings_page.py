@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, REFUSED, chromium, panel
+from tests.support.browser import PHONE, REFUSED, panel
 from tests.support.daemon import Daemon, settings
 from tests.support.fake_home import fake_home
 from tests.support.fake_provider import FakeProvider, fail
@@ -31,12 +31,6 @@ def daemon(tmp_path_factory, services):
     config["positions"]["subconscious"] = {"model": "fake-small"}
     with Daemon(tmp_path_factory.mktemp("settings"), config) as daemon:
         yield daemon
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture
