@@ -75,9 +75,11 @@ async def test_a_slow_codec_is_clocked_while_the_screen_is_lit_and_cues_once_it_
     async with cards.board(slow, provider, speech) as (inro, _):
         await until(lambda: len(cards.played()) > 24_000)
         assert len(cards.runs("aplay")) == len(cards.alive("aplay")) == 1
-        inro.board.screen.sleep()
-        await until(lambda: not cards.alive("aplay"))
-        inro.board.screen.touch()
+        screen, rests = inro.board.screen, []
+        screen.on_rest = lambda follow=screen.on_rest: rests.append(follow())
+        screen.sleep()
+        await until(lambda: rests and not cards.alive("aplay"))  # its thread has seen it too
+        screen.touch()
         await until(lambda: cards.alive("aplay"))
 
         cues = []
