@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Mapping
 from datetime import datetime, tzinfo
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, get_args
 from unicodedata import normalize
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_FRONT_MATTER = 8192  # characters
 MAX_TITLE = 200
+MAX_NESTING = MAX_TITLE  # the parser's time grows as its square
 EMPTY = "---\n---\n"
 
 _FRONT = re.compile(r"\s*---[^\S\n]*\n(.*?)^[^\S\n]*(?:---|\.\.\.)[^\S\n]*$", re.DOTALL | re.M)
@@ -89,6 +91,9 @@ def _entries(matter: str) -> "dict[str, tuple[Node, Node]]":
     """Only composed, so that every value stays text and no tag or alias is acted on."""
     import yaml
 
+    steps = (1 if it in "[{" else -1 for it in re.findall(r"[][{}]", matter))
+    if max(accumulate(steps), default=0) > MAX_NESTING:
+        raise InvalidInputError(f"the front matter has over {MAX_NESTING} brackets open at once.")
     try:
         root = yaml.compose(re.sub(r"[^\S\n]", " ", matter), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:

@@ -64,7 +64,7 @@ def test_the_heading_or_the_name_and_the_files_time_stand_in():
         ("energy", "enrgy", "energy is missing"),
         ("Café rota", "a: b", "not valid YAML at line 1"),
         ("Café rota", "[a, b]", "title is not plain text"),
-        ("Café rota", "[" * 600, "not valid YAML"),
+        ("Café rota", "[" * 600, "brackets open"),
         ("Café rota", '"\\UFFFFFFFF"', "not valid YAML"),
         ("Café rota", "x" * 9000, "over 8 KB"),
         ("title", "Nature", "nature is set twice"),
