@@ -9,7 +9,7 @@ from tests.fuzz.shapes import cuts, damaged, fuzz, pieces, spelled_from
 from tests.fuzz.words import CALLS
 from tests.support.written_calls import TIMER, TOOLBOX, forms
 
-pytestmark = pytest.mark.contract
+pytestmark = [pytest.mark.contract, pytest.mark.filterwarnings("ignore:invalid escape")]
 
 calls = st.sampled_from(list(forms("schedule", TIMER).values()))
 harm = st.text('<>{}[]()"`\\\n\0 a', max_size=3)

@@ -17,6 +17,7 @@ import ast
 import json
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from runtime.models.reader import MALFORMED, Json, as_json, parse_object
@@ -28,6 +29,8 @@ class Written(NamedTuple):
 
 
 Parsed = tuple[list[Written], int]  # and where they end
+
+REMEMBERED_BRACKETS = 2000
 
 _BAR = "[|｜]"
 _TAG = rf"</?(?:{_BAR}+DSML{_BAR}+ ?|\w{{1,12}}:|{_BAR})?"
@@ -203,12 +206,24 @@ def _from_json(value: Any, marked: bool) -> list[Written]:
 
 def _balanced(text: str, at: int) -> int:
     """Where the first bracket from here closes. Raises ValueError if it never does."""
-    depth = 0
+    opened, never_closed = list[int](), _never_closed(text)
     for token in _token.finditer(text, at):
-        depth += (token[0] in "([{") - (token[0] in ")]}")
-        if not depth:
+        if token.start() in never_closed:
+            break
+        if token[0] in "([{":
+            opened.append(token.start())
+        elif token[0] in ")]}" and opened:
+            opened.pop()
+        if not opened:
             return token.end()
+    never_closed.update(opened[:REMEMBERED_BRACKETS])
     raise ValueError("no closing bracket")
+
+
+@lru_cache(maxsize=1)
+def _never_closed(text: str) -> set[int]:
+    """The brackets found so far, or each in a runaway reply would be followed to its end."""
+    return set()
 
 
 def _literal(text: str, at: int) -> tuple[Any, int] | None:
