@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from pkgutil import resolve_name
+from types import ModuleType
 from typing import cast
 
 import click
@@ -76,11 +77,17 @@ def inro() -> None:
     """A pocket companion with a face, a voice and a memory that you can read."""
 
 
-def main() -> None:
+def skip_unused_libraries() -> None:
     # httpx would import rich and pygments for a command line of its own.
     # starlette would import a parser for forms, which no route takes.
     for unwanted in ("httpx._main", "python_multipart", "multipart"):
         sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
+    # luma insists on it, and calls it only for the fonts of character displays.
+    sys.modules.setdefault("cbor2", ModuleType("cbor2"))
+
+
+def main() -> None:
+    skip_unused_libraries()
     os.umask(0o027)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that is not UTF-8

@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from runtime.cli.main import main as inro
+from runtime.cli.main import skip_unused_libraries
 
 ACTIONS = {}
 _shifts = {}
@@ -72,7 +73,7 @@ def _megabytes(status, field):
 
 
 def main():
-    sys.modules.setdefault("httpx._main", None)  # as the command does, before its imports
+    skip_unused_libraries()  # as the command does, before its imports
     from runtime.daemon import opening
 
     def with_probe(host, services, trial):

@@ -21,7 +21,7 @@ LIBRARIES = (
     *("aiohttp", "aiomqtt", "dbus_next", "httpx._main", "luma.lcd", "mcp", "nacl", "numpy", "paho"),
     *("prompt_toolkit", "pydantic", "pygments", "pymicro_wakeword", "rich"),
     *("python_multipart", "segno", "serial", "tarfile", "websockets", "wyoming", "yaml"),
-    *("PIL.GifImagePlugin", "PIL.JpegImagePlugin"),
+    *("PIL.GifImagePlugin", "PIL.JpegImagePlugin", "cbor2."),
 )
 UNUSED_CORE = (
     *("runtime.boot", "runtime.update.updater", "runtime.voice.adapters.wyoming"),
