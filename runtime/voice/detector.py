@@ -51,12 +51,12 @@ class Detector:
         self._quiet = self._deaf = self._playing = 0
         self._loudest = 0.0
 
-    def played(self, sound: Sound | float | None) -> None:
+    def played(self, sound: Sound | float | None, unread: float = 0.0) -> None:
         """What was handed to the speaker, a factor for what it still holds, or None for a stop."""
         if isinstance(sound, float):
             self._echo.queue.scale(sound)
         else:
-            self._echo.played(sound)
+            self._echo.played(sound, unread)
 
     def hear(self, pcm: bytes, for_speech: bool = True) -> list[Frame]:
         """Without `for_speech` it does no more than it must to spot the wake word."""

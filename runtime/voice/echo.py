@@ -49,14 +49,19 @@ class Canceller:
     def idle(self) -> bool:
         return self._silent >= _SPAN and not self.queue.waiting
 
-    def played(self, sound: Sound | None) -> None:
-        """None: it was cut off. A sound that follows a gap comes back with a delay of its own."""
-        self._after_gap |= not self.queue.waiting
+    def played(self, sound: Sound | None, unread: float = 0.0) -> None:
+        """None: it was cut off. A sound that follows a gap comes back with a delay of its own.
+
+        `unread` is the seconds that the microphone heard before it, and has yet to hand in.
+        """
+        self._after_gap |= not self.queue.waiting or self.queue.seconds < unread
+        self.queue.pad_to(unread)
         if sound and self._after_gap and sound.pcm.strip(b"\0"):
             self._placed = self._after_gap = False
             # The echo of the sound before it would confirm the old delay.
             stale = self._delay is not None and self._silent < _WINDOW
-            self._unsure = int((self._delay or 0) // FRAME) + _WINDOW // FRAME - 2 if stale else 0
+            due = (self._delay or 0) + unread * MICROPHONE_RATE
+            self._unsure = int(due // FRAME) + _WINDOW // FRAME - 2 if stale else 0
         self.queue.add(sound)
 
     def clean(self, heard: Signal) -> Cleaned:
@@ -214,6 +219,14 @@ class _Queue:
     @property
     def waiting(self) -> bool:
         return bool(len(self._samples))
+
+    @property
+    def seconds(self) -> float:
+        return len(self._samples) / MICROPHONE_RATE
+
+    def pad_to(self, seconds: float) -> None:
+        if (missing := round((seconds - self.seconds) * MICROPHONE_RATE)) > 0:
+            self._samples = np.pad(self._samples, (0, missing))
 
     def add(self, sound: Sound | None) -> None:
         if sound is None:

@@ -39,6 +39,12 @@ OWN_WORD_SECONDS = 1.5
 MOST_FOLLOW_UPS = 5  # in a row: a television would answer every reply
 
 
+@dataclass(frozen=True)
+class _Played:
+    sound: Sound | float | None
+    unread: float = 0.0  # seconds, which the microphone still held
+
+
 @dataclass(kw_only=True)
 class HandsFree:
     settings: Voice
@@ -54,9 +60,9 @@ class HandsFree:
         self._cancels = cancels_echo(self.settings, self.audio)
         self._name = plain(self.model.wake_word.rpartition(" ")[2])
         self._loop = asyncio.get_running_loop()
-        self._inbox: asyncio.Queue[tuple[bytes, float] | Sound | float | None] = asyncio.Queue()
+        self._inbox: asyncio.Queue[tuple[bytes, float] | _Played] = asyncio.Queue()
         self._backlog, self._referenced = 0, False
-        self._closed_at = self._echo_until = 0.0
+        self._closed_at = self._echo_until = self._heard_at = 0.0
         self._recent: deque[bytes] = deque(maxlen=RECENT_FRAMES)
         self._turn: TurnEnd | None = None
         self._over = TalkOver(
@@ -86,8 +92,8 @@ class HandsFree:
                 self.speech.player.on_sound.append(self._played)
             while True:
                 item = await self._inbox.get()
-                if not isinstance(item, tuple):
-                    thread.submit(detector.played, item)
+                if isinstance(item, _Played):
+                    thread.submit(detector.played, item.sound, item.unread)
                     continue
                 pcm, arrived = item
                 self._backlog -= len(pcm)
@@ -103,7 +109,7 @@ class HandsFree:
     def _switched(self, is_open: bool) -> None:
         """What the microphone heard before it closed must not open an utterance."""
         if not is_open:
-            self._closed_at = self._loop.time()
+            self._closed_at, self._heard_at = self._loop.time(), 0.0
             self._recent.clear()
             self.speech.player.lower(1.0)
 
@@ -113,9 +119,10 @@ class HandsFree:
         return Detector(self.model, self._cancels)
 
     def _hear(self, pcm: bytes) -> None:
+        self._heard_at = self._loop.time()
         if self._referenced and self.speech.player.quiet_for > 1:
             self._referenced = False
-            self._inbox.put_nowait(None)  # what a stalled microphone left of it is stale
+            self._inbox.put_nowait(_Played(None))  # what a stalled microphone left of it is stale
         self._set_pace()
         if self._backlog < MAX_BYTES:  # else the detector has fallen hopelessly behind
             self._backlog += len(pcm)
@@ -135,7 +142,9 @@ class HandsFree:
         if not self.talk.muted:
             self._referenced = True
             self._set_pace()
-            self._inbox.put_nowait(sound)
+            # What a busy loop has not read would use the sound up before its echo came.
+            unread = self._loop.time() - self._heard_at
+            self._inbox.put_nowait(_Played(sound, unread if unread < STALLED_SECONDS else 0.0))
 
     def _step(self, frame: "Frame", arrived: float) -> None:
         self._recent.append(frame.pcm)

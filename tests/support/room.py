@@ -24,7 +24,7 @@ class Room:
         self._now = self._speaker_free = 0
 
     async def __aenter__(self):
-        self._stack = ExitStack()
+        self._stack, self._began = ExitStack(), asyncio.get_running_loop().time()
         self._stack.enter_context(self._inro.sim.watching(self._watch))
         self._task = asyncio.create_task(self._run())
         return self
@@ -50,23 +50,28 @@ class Room:
     def _watch(self, event):
         if self.played_seconds:
             self.after_first_voice.append(event)
+        # After a stall the microphone's samples are behind, but the speaker is not.
+        passed = round((asyncio.get_running_loop().time() - self._began) * RATE)
+        heard_at = max(self._now, DELAY + passed) + DELAY
         if event["type"] == "hush":
-            self._speaker[self._now + DELAY :] = self._speaker_free = 0
+            self._speaker[heard_at:] = self._speaker_free = 0
         elif event["type"] == "sound":
             sound = Sound(event["pcm"], event["rate"])
             samples = voices.at_microphone_rate(sound)
-            at = max(self._speaker_free, self._now + DELAY)
+            at = max(self._speaker_free, heard_at)
             self._speaker[at : at + len(samples)] = samples
             self._speaker_free = at + len(samples)
             self.played_seconds += 0 if event["earcon"] else sound.seconds
 
     async def _run(self):
         loop = asyncio.get_running_loop()
-        began, self._now = loop.time(), DELAY
+        self._now = DELAY
         while True:
             at = self._now
             echo = sum(share * self._speaker[at - lag :][:CHUNK] for lag, share in REFLECTIONS)
             self._now += CHUNK
             self._inro.timers.run_until(self._inro.timers.now + CHUNK / RATE)
             self._inro.sim.microphone.hear(voices.pcm(self._air[at:][:CHUNK] + self._echo * echo))
-            await asyncio.sleep(began + (self._now - DELAY) / RATE - loop.time())
+            # What is overdue comes in one go, as it does from a pipe.
+            if (wait := self._began + (self._now - DELAY) / RATE - loop.time()) > 0:
+                await asyncio.sleep(wait)

@@ -47,3 +47,26 @@ def test_a_stutter_that_changes_the_delay_is_nobody_else():
 def test_with_no_echo_the_microphone_is_left_alone():
     heard = voices.noise(40 * FRAME, 500, 1)
     assert (through(Canceller(), voices.noise(40 * FRAME, 2000), heard)[0] == heard).all()
+
+
+@pytest.mark.parametrize("unread", [0, 5, 10, 40])
+def test_frames_that_were_heard_before_a_reply_do_not_use_it_up(unread):
+    """They come late after a stall. The speaker gets each slice four frames before it is due."""
+    canceller, played = Canceller(), voices.noise(96 * FRAME, 2000)
+    heard = echo_of(played, 900)
+    heard[70 * FRAME :] += voices.noise(26 * FRAME, 2000, 9)
+
+    def hand(first, count, late=0):
+        part = played[first * FRAME :][: count * FRAME]
+        canceller.played(Sound(voices.pcm(part), voices.RATE), late * FRAME / voices.RATE)
+
+    hand(0, 12, unread)
+    for _ in range(unread):
+        canceller.clean(np.zeros(FRAME))
+    foreign = []
+    for number, frame in enumerate(heard.reshape(-1, FRAME)[:80]):
+        if number and number % 8 == 0:
+            hand(number + 4, 8)
+        near, _, doubt = canceller.clean(frame)
+        foreign.append(np.mean(near**2) > max(doubt, 100**2))
+    assert foreign == [False] * 70 + [True] * 10

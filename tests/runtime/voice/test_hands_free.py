@@ -1,6 +1,7 @@
 """Synthesised speech, in real time, through the real wake word and voice detector."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -43,10 +44,13 @@ def room(tmp_path, provider, speech):
     return opened
 
 
-def reply_with(inro, voices, samples, delay=0):
+def reply_with(inro, voices, samples, delay=0, stall=0):
+    sound = resample(Sound(voices.pcm(samples), 16000), 22050)
+
     async def voice(text, style):
         await asyncio.sleep(delay)
-        yield resample(Sound(voices.pcm(samples), 16000), 22050)
+        time.sleep(stall)
+        yield sound
 
     inro.speech_services.synthesiser.speak = voice
 
@@ -143,10 +147,11 @@ async def test_where_the_echo_is_not_cancelled_only_the_wake_word_interrupts(roo
         assert any("voice was stopped" in note for note in await texts(inro, kind="note"))
 
 
-async def test_speech_stops_a_reply_and_a_listener_does_not(room, voices, speech):
+@pytest.mark.parametrize("stall", [0, 0.3])
+async def test_speech_stops_a_reply_and_a_listener_does_not(room, voices, speech, stall):
     agrees, question = voices.clips("ljspeech", ["I see.", QUESTION])
     async with room(echo=1) as (inro, air):
-        reply_with(inro, voices, voices.clip("john", STORY))
+        reply_with(inro, voices, voices.clip("john", STORY), stall=stall)
         await inro.say("Tell me", aloud=True)
         await air.say(voices.quiet(2), voices.cough(0), voices.quiet(0.4), voices.hum(0))
         assert not (opened(inro) or speech.heard)
