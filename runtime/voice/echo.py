@@ -54,13 +54,14 @@ class Canceller:
 
         `unread` is the seconds that the microphone heard before it, and has yet to hand in.
         """
-        self._after_gap |= not self.queue.waiting or self.queue.seconds < unread
-        self.queue.pad_to(unread)
+        late = round(unread * MICROPHONE_RATE)
+        self._after_gap |= self.queue.waiting <= late
+        self.queue.pad_to(late)
         if sound and self._after_gap and sound.pcm.strip(b"\0"):
             self._placed = self._after_gap = False
             # The echo of the sound before it would confirm the old delay.
             stale = self._delay is not None and self._silent < _WINDOW
-            due = (self._delay or 0) + unread * MICROPHONE_RATE
+            due = (self._delay or 0) + late
             self._unsure = int(due // FRAME) + _WINDOW // FRAME - 2 if stale else 0
         self.queue.add(sound)
 
@@ -217,16 +218,12 @@ class _Queue:
         self._position = 0.0
 
     @property
-    def waiting(self) -> bool:
-        return bool(len(self._samples))
+    def waiting(self) -> int:
+        return len(self._samples)
 
-    @property
-    def seconds(self) -> float:
-        return len(self._samples) / MICROPHONE_RATE
-
-    def pad_to(self, seconds: float) -> None:
-        if (missing := round((seconds - self.seconds) * MICROPHONE_RATE)) > 0:
-            self._samples = np.pad(self._samples, (0, missing))
+    def pad_to(self, count: int) -> None:
+        if count > self.waiting:
+            self._samples = np.pad(self._samples, (0, count - self.waiting))
 
     def add(self, sound: Sound | None) -> None:
         if sound is None:
