@@ -181,7 +181,12 @@ def _oldest(db: sqlite3.Connection, peer: Peer, count: int) -> list[Waiting]:
 
 
 def note_heard(db: sqlite3.Connection, peer: Peer, clock: Clock) -> None:
-    db.execute("UPDATE peers SET last_heard = ? WHERE id = ?", (clock.now(), peer.id))
+    """Once in each minute, as it is shown: every change to `peers` rewrites its second copy."""
+    db.execute(
+        "UPDATE peers SET last_heard = :now WHERE id = :id "
+        "AND CAST(last_heard / 60 AS INTEGER) IS NOT CAST(:now / 60 AS INTEGER)",
+        {"now": clock.now(), "id": peer.id},
+    )
 
 
 def quoted(text: str) -> str:

@@ -1,3 +1,4 @@
+import secrets
 import stat
 
 import pytest
@@ -15,6 +16,7 @@ from runtime.features.peers import keys, outbox
 from runtime.features.peers.consults import ENOUGH_TODAY
 from runtime.features.peers.envelope import RefusedError, unseal
 from runtime.memory.forget_pattern import ForgetPattern
+from runtime.storage import SECOND_COPY
 from tests.support.mail_services import MailAgent, introduce
 from tests.support.waiting import until
 
@@ -91,6 +93,24 @@ async def test_mail_arrives_once_and_in_order_across_kills_and_lost_receipts(pai
     await ana.drained()
     assert await bo.texts() == ["one", "same", "same"]
     assert bo.mail_service.refused == {"replayed": 1}
+
+
+async def test_letters_rewrite_the_second_copy_only_when_the_minute_last_heard_changes(pair):
+    ana, bo = await pair()
+
+    async def hear_at(now):
+        bo.clock.time = now
+        assert await ana.verdict(bo, "Hello", id=secrets.token_hex(16)) == "taken"
+        ((_, heard),) = (await bo.mail_service.standing()).values()
+        return heard, (bo.root / SECOND_COPY / "rows").read_bytes()
+
+    minute = 30_000_000 * 60
+    first = await hear_at(minute + 1)
+    assert first[0] == minute + 1
+    assert await hear_at(minute + 59) == first
+    for now in (minute + 60, minute - HOUR):  # a clock may be set back, too
+        heard, copy = await hear_at(now)
+        assert heard == now and copy != first[1]
 
 
 async def test_a_letter_sent_ahead_never_overtakes(pair):
