@@ -41,7 +41,7 @@ class Link:
     ) -> None:
         self.part, self._wanted, self._own, self._report = part, wanted, own, report
         self.gain = 0.0  # a microphone's, in decibels over the board's own, from its next opening
-        self.plugged = asyncio.Event()
+        self.plugged = asyncio.Event()  # a card has come since the last `run` began
         self._pcm: str | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._one_at_a_time = asyncio.Lock()  # a card is busy until its last holder has gone
@@ -92,7 +92,9 @@ class Link:
         """
         program = PROGRAMS[self.part]
         async with self._one_at_a_time:
-            if (pcm := self.look()) is None:
+            pcm = self.look()
+            self.plugged.clear()
+            if pcm is None:
                 return
             try:
                 process = await asyncio.create_subprocess_exec(
@@ -109,7 +111,7 @@ class Link:
                 fault = f"{program} cannot be run: {error.strerror}. Install alsa-utils."
             else:
                 fault = f"{program} stopped: {await _attend(process, use)}. {CHECK}"
-            if self.look():
+            if self.look() and not self.plugged.is_set():  # else the fault is the old card's
                 self._report(self.part, fault)
 
 

@@ -57,7 +57,6 @@ class AlsaMicrophone:
             finally:
                 os.close(ours)
                 os.close(theirs)
-            self._link.plugged.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._backoff.next_pause()):
                     await self._link.plugged.wait()

@@ -88,6 +88,7 @@ class AlsaSpeaker:
         if self._pipe or not self._link.look():
             return
         if self._link.plugged.is_set() or self._needed_at >= self._retry_at:
+            self._retry_at = 0.0
             self._advance()
             self._queue[:], self._unfaded = bytes(byte_count(self._pace.wake, RATE)), b""
             self._awake_after = self._read + len(self._queue)
@@ -155,7 +156,6 @@ class AlsaSpeaker:
         try:
             await self._link.run(stream, self._feed)
             self._retry_at = time.monotonic() + self._retry
-            self._link.plugged.clear()
         finally:
             if self._pipe is pipe:
                 self._pipe = None

@@ -93,6 +93,18 @@ async def test_sound_takes_its_time_while_the_card_is_away_and_is_heard_after(ca
     assert (min(played), max(played), cards.faults["speaker"]) == (0, 10_000, None)
 
 
+@pytest.mark.parametrize("waits", [{"retry": 600}])
+async def test_a_new_card_neither_bears_the_old_ones_fault_nor_waits_for_it(cards, speaker):
+    speaker.prepare()
+    await until(cards.played)
+    cards.plug(1, VOICEHAT)
+    cards.pull(0)
+    await until(lambda: speaker.prepare() or cards.faults["speaker"] or cards.runs("aplay")[1:])
+    assert (cards.faults["speaker"], cards.runs("aplay")[-1]["card"]) == (None, 1)
+    await speaker.play(steady(0.05))
+    await until(lambda: max(cards.played()) == 10_000)
+
+
 @pytest.mark.parametrize(
     ("trouble", "said", "waits"),
     [
