@@ -38,7 +38,7 @@ class Document(NamedTuple):
 
 def text_of(document: Document) -> str:
     text = _decoded(document)
-    root = re.search(r"<([a-zA-Z][\w:]*)", re.sub(r"(?s)<!--.*?-->", "", text[:4096]))
+    root = re.search(r"<([a-zA-Z][\w:]*)", re.sub(r"(?s)<!--.*?(-->|$)", "", text[:4096]))
     if root and root[1].lower() in ("rss", "feed", "rdf:rdf"):
         text = _feed(text, document.url)
     elif "html" in document.media_type or (root and root[1].lower() == "html"):

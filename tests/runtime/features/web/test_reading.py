@@ -55,6 +55,10 @@ def test_other_scripts_plain_text_and_nothing():
             text(body)
 
 
+def test_a_tag_in_a_long_comment_does_not_make_a_page_a_feed():
+    assert text(f"<!-- <rss> {'.' * 5000} --><p>Figs".encode()) == "Figs"
+
+
 def owner(words):
     return Message("user", (Text(words),))
 
